@@ -1,0 +1,74 @@
+"""Moves between a batch of sentences, ragged or padded, and its flat words."""
+
+from typing import Any, TypeAlias
+
+import keras
+import tensorflow as tf
+
+Shape = tuple[int | None, ...]
+Batch: TypeAlias = tf.Tensor | tf.RaggedTensor
+
+
+class Layout:
+    """Where the real words of a batch lie.
+
+    Args:
+        batch: Any `[batch, words, ...]` input, ragged or padded.
+        mask: `bool[batch, words]` for a padded batch. `None` keeps every word.
+
+    Attributes:
+        rows: `int32[batch, (words)]`: each real word's index among the flat values.
+    """
+
+    def __init__(self, batch: Batch, mask: tf.Tensor | None = None) -> None:
+        self._coordinates = None
+        if isinstance(batch, tf.RaggedTensor):
+            splits = tf.cast(batch.row_splits, tf.int32)
+        else:
+            self._padded_shape = tf.shape(batch, tf.int64)[:2]
+            if mask is None:
+                mask = tf.ones(self._padded_shape, tf.bool)
+            self._coordinates = tf.where(mask)
+            lengths = tf.math.count_nonzero(mask, axis=1, dtype=tf.int32)
+            splits = tf.concat([[0], tf.cumsum(lengths)], axis=0)
+        self._batch = batch
+        self.rows = tf.RaggedTensor.from_row_splits(
+            tf.range(splits[-1]), splits, validate=False
+        )
+
+    def flatten(self, batch: Batch) -> tf.Tensor:
+        """Returns `[real words, ...]` of a batch that is laid out like this one."""
+        ragged = isinstance(batch, tf.RaggedTensor)
+        if ragged != (self._coordinates is None):
+            raise ValueError("Inputs must be all ragged or all padded, not a mixture.")
+        if batch is self._batch:
+            return batch.values if ragged else tf.gather_nd(batch, self._coordinates)
+        if ragged:
+            ours, theirs = self.rows.row_splits, tf.cast(batch.row_splits, tf.int32)
+        else:
+            ours, theirs = self._padded_shape, tf.shape(batch, tf.int64)[:2]
+        same = tf.reduce_all(ours == theirs)
+        with checked(same, "Every input must have the same sentence lengths."):
+            if ragged:
+                return tf.identity(batch.values)
+            return tf.gather_nd(batch, self._coordinates)
+
+    def restore(self, values: tf.Tensor) -> Batch:
+        """Undoes `flatten`. Padding comes back as zeros."""
+        if self._coordinates is None:
+            return self._batch.with_values(values)
+        shape = tf.concat([self._padded_shape, tf.shape(values, tf.int64)[1:]], axis=0)
+        padded = tf.scatter_nd(self._coordinates, values, shape)
+        return tf.ensure_shape(padded, self._batch.shape[:2] + values.shape[1:])
+
+
+def first_mask(masks: Any) -> Any:
+    """Returns the mask of a layer's inputs, whichever of them carries it."""
+    return next((mask for mask in keras.tree.flatten(masks) if mask is not None), None)
+
+
+def checked(condition: tf.Tensor, message: str) -> Any:
+    """Returns a scope whose ops run only once `condition` has been found true."""
+    # `tf.debugging.Assert` would wrap the op in a costly `cond`.
+    check = tf.raw_ops.Assert(condition=condition, data=[message])
+    return tf.control_dependencies([check])

@@ -1,0 +1,93 @@
+"""Word ids in, word vectors out, with a vector of its own for each unknown word."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from nli_zoo.arguments import check_positive
+from nli_zoo.layers.layout import Batch
+
+_ID_BITS = 30
+
+
+@keras.saving.register_keras_serializable(package="nli_zoo")
+class WordEmbedding(keras.layers.Layer):
+    """Looks up known words, and makes up a fixed vector for any other id.
+
+    With one shared vector for unknown words, "a quokka" would entail "a wombat". Here
+    an id of `vocabulary_size` or more is taken for a word's hash, and its bits give the
+    signs with which 30 fixed random vectors are summed.
+
+    Args:
+        vocabulary_size: The number of trainable rows. Id 0 is padding, and is masked.
+        width: The width of a vector.
+        scale: The standard deviation of a vector's elements at the start.
+
+    Call arguments:
+        inputs: `int[...]`, dense or ragged.
+
+    Returns:
+        `float[..., width]`.
+
+    Example:
+        >>> WordEmbedding(100, 8)(tf.constant([[5, 123_456, 0]])).shape
+        TensorShape([1, 3, 8])
+    """
+
+    def __init__(
+        self, vocabulary_size: int, width: int, scale: float = 0.3, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.vocabulary_size = check_positive("vocabulary_size", vocabulary_size)
+        self.width = check_positive("width", width)
+        self.scale = scale
+        self.supports_masking = True
+
+    def build(self, input_shape: Any = None) -> None:
+        self.embeddings = self.add_weight(
+            name="embeddings",
+            shape=(self.vocabulary_size, self.width),
+            initializer=keras.initializers.RandomNormal(stddev=self.scale),
+            autocast=False,  # Cast the rows that are used, not the table.
+        )
+        self.unknown_basis = self.add_weight(
+            name="unknown_basis",
+            shape=(_ID_BITS, self.width),
+            initializer=keras.initializers.RandomNormal(
+                stddev=self.scale / _ID_BITS**0.5
+            ),
+            trainable=False,
+            autocast=False,
+        )
+
+    def call(self, inputs: Batch) -> Batch:
+        return tf.ragged.map_flat_values(self._embed, inputs)
+
+    def _embed(self, ids: tf.Tensor) -> tf.Tensor:
+        ids = tf.cast(ids, tf.int32)
+        known = ids < self.vocabulary_size
+        rows = tf.gather(self.embeddings.value, tf.where(known, ids, 0))
+        bits = tf.bitwise.right_shift(ids[..., None], tf.range(_ID_BITS)) & 1
+        made_up = keras.ops.matmul(
+            tf.cast(2 * bits - 1, rows.dtype), self.unknown_basis
+        )
+        return tf.cast(tf.where(known[..., None], rows, made_up), self.compute_dtype)
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        ragged = isinstance(inputs, tf.RaggedTensor) or getattr(inputs, "ragged", False)
+        return (
+            None if ragged or len(inputs.shape) < 2 else keras.ops.not_equal(inputs, 0)
+        )
+
+    def compute_output_spec(self, inputs: keras.KerasTensor) -> keras.KerasTensor:
+        shape = (*inputs.shape, self.width)
+        return keras.KerasTensor(shape, self.compute_dtype, ragged=inputs.ragged)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "vocabulary_size": self.vocabulary_size,
+            "width": self.width,
+            "scale": self.scale,
+        }

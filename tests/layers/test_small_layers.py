@@ -1,0 +1,105 @@
+import itertools
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nli_zoo import layers
+from tests.helpers import assert_close, assert_differ
+
+PARTS = {
+    "concatenation": [2, 3, 5, -1],
+    "difference": [-3, 4],
+    "product": [10, -3],
+    "absolute_difference": [3, 4],
+}
+PAIR = [np.array([[2.0, 3.0]]), np.array([[5.0, -1.0]])]
+
+
+def test_match_defaults_to_the_papers_order():
+    assert_close(layers.HeuristicMatch()(PAIR), [[2, 3, 5, -1, -3, 4, 10, -3]])
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+def test_match_takes_any_subset_in_any_order(count):
+    for names in itertools.permutations(PARTS, count):
+        layer = layers.HeuristicMatch(names)
+        expected = [value for name in names for value in PARTS[name]]
+        assert_close(layer(PAIR), [expected])
+        assert layer([keras.Input((2,))] * 2).shape == (None, len(expected))
+
+
+def test_match_works_word_by_word_on_ragged_input():
+    first, second = (
+        tf.RaggedTensor.from_row_lengths(x.astype("f4"), [0, 1]) for x in PAIR
+    )
+    matched = layers.HeuristicMatch(["difference", "product"])([first, second])
+    assert matched.to_list() == [[], [[-3, 4, 10, -3]]]
+
+
+@pytest.mark.parametrize("names", [[], ["sum"], ["product", "product"]])
+def test_match_lists_the_right_names(names):
+    with pytest.raises(ValueError, match="absolute_difference"):
+        layers.HeuristicMatch(names)
+
+
+def test_match_does_not_broadcast_widths():
+    with pytest.raises(ValueError, match="same rank and width"):
+        layers.HeuristicMatch()([np.ones((1, 1)), np.ones((1, 3))])
+
+
+@pytest.mark.parametrize("mode", ["max", "mean", "sum"])
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=5))
+def test_m2_pooling_matches_numpy_and_gives_zero_for_empty_rows(mode, lengths):
+    padded = -np.random.default_rng(0).uniform(1, 2, (len(lengths), 4, 3)).astype("f4")
+    expected = [
+        getattr(row[:length], mode)(axis=0) if length else np.zeros(3)
+        for row, length in zip(padded, lengths, strict=True)
+    ]
+    pooling = layers.Pooling(mode)
+    assert_close(pooling(padded, mask=tf.sequence_mask(lengths, 4)), expected)
+    assert_close(pooling(tf.RaggedTensor.from_tensor(padded, lengths)), expected)
+    assert_close(pooling(padded), getattr(padded, mode)(axis=1))
+
+
+def test_embedding_looks_up_known_ids_and_tells_unknown_ones_apart():
+    embedding = layers.WordEmbedding(5, 300)
+    unknown = np.random.default_rng(0).integers(5, 2**30, 50)
+    vectors = embedding(tf.constant([4, *unknown])).numpy()
+    assert_close(vectors[0], embedding.embeddings[4])
+    assert np.triu(np.corrcoef(vectors), 1).max() < 0.8
+    assert vectors[1:].std() == pytest.approx(embedding.scale, rel=0.1)
+    assert_differ(*embedding(tf.constant([5, 6])))
+
+
+def test_embedding_masks_padding():
+    embedding, pooling = layers.WordEmbedding(5, 3), layers.Pooling("mean")
+    padded = pooling(embedding(tf.constant([[1, 7, 0, 0]])))
+    assert_close(padded, pooling(embedding(tf.ragged.constant([[1, 7]]))))
+
+
+def test_siamese_equals_a_call_on_each_side():
+    tokens = keras.Input((None,), dtype="int32", name="tokens")
+    vector = layers.Pooling("mean")(layers.WordEmbedding(9, 3)(tokens))
+    encoder = keras.Model({"tokens": tokens}, vector)
+    sides = [{"tokens": tf.constant(ids)} for ids in ([[1, 2], [3, 0]], [[4], [5]])]
+    assert_close(layers.Siamese(encoder)(sides), [encoder(side) for side in sides])
+
+
+@pytest.mark.parametrize(
+    ("layer", "config"),
+    [
+        (layers.TreeConv, {"units": 3, "num_relations": 2, "activation": "tanh"}),
+        (layers.TreeConv, {"units": 1, "num_relations": 1, "child_weights": "gate"}),
+        (layers.TreeConv, {"units": 1, "num_relations": 1, "child_scale": 0.5}),
+        (layers.HeuristicMatch, {"heuristics": ["product", "difference"]}),
+        (layers.Pooling, {"mode": "sum"}),
+        (layers.WordEmbedding, {"vocabulary_size": 3, "width": 2, "scale": 0.1}),
+    ],
+)
+def test_options_survive_serialization(layer, config):
+    revived = keras.layers.deserialize(keras.layers.serialize(layer(**config)))
+    assert config.items() <= revived.get_config().items()

@@ -1,0 +1,219 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nli_zoo.layers import Pooling, TreeConv
+from tests.helpers import assert_close, assert_differ, randomize
+
+WIDTH, UNITS, RELATIONS = 3, 4, 5
+KINDS = ["matrix", "gate", "none"]
+
+
+@st.composite
+def forest(draw):
+    """Words join in a drawn order, each as a root or under an earlier one."""
+    order = draw(st.permutations(range(draw(st.integers(0, 7)))))
+    heads = [-1] * len(order)
+    for count, word in enumerate(order):
+        heads[word] = draw(st.sampled_from([-1, *order[:count]]))
+    return heads
+
+
+def batch_of(heads):
+    generator = np.random.default_rng(1)
+    features = [generator.normal(size=(len(row), WIDTH)).astype("f4") for row in heads]
+    relations = [generator.integers(RELATIONS, size=len(row)) for row in heads]
+    return features, [np.array(row, "i4") for row in heads], relations
+
+
+def ragged(rows):
+    return tf.RaggedTensor.from_row_lengths(np.concatenate(rows), list(map(len, rows)))
+
+
+def make_layer(**options):
+    layer = TreeConv(UNITS, RELATIONS, **options)
+    layer.build([(None, None, WIDTH), (None, None), (None, None)])
+    randomize(layer)
+    return layer
+
+
+def reference(layer, features, heads, relations):
+    weights = {weight.name: weight.numpy() for weight in layer.weights}
+    outputs = np.zeros((len(heads), UNITS))
+    for word in range(len(heads)):
+        total = features[word] @ weights["parent_kernel"] + weights["bias"]
+        for child in np.flatnonzero(heads == word):
+            if layer.child_weights == "matrix":
+                message = (
+                    features[child] @ weights["relation_kernels"][relations[child]]
+                )
+            elif layer.child_weights == "gate":
+                message = features[child] @ weights["child_kernel"]
+                message *= weights["relation_gates"][relations[child]]
+            else:
+                message = 0
+            total += layer.child_scale * message
+        outputs[word] = np.maximum(total, 0)
+    return outputs
+
+
+@pytest.mark.parametrize(
+    "options", [{}, *({"child_weights": kind, "child_scale": 0.3} for kind in KINDS)]
+)
+@given(st.lists(forest(), min_size=1, max_size=4))
+def test_matches_a_plain_loop_whether_ragged_padded_or_from_a_table(options, forests):
+    layer = make_layer(**options)
+    batch = batch_of(forests)
+    expected = np.concatenate(
+        [reference(layer, *row) for row in zip(*batch, strict=True)]
+    )
+    features, heads, relations = map(ragged, batch)
+    assert_close(layer([features, heads, relations]).values, expected)
+
+    mask = tf.sequence_mask(heads.row_lengths())
+    padded = [features.to_tensor(9.0), heads.to_tensor(0), relations.to_tensor(99)]
+    outputs = layer(padded, mask=mask)
+    assert_close(outputs[mask], expected)
+    assert not np.any(outputs[~mask])
+
+    rows = heads.with_values(tf.range(len(expected))[::-1])
+    assert_close(
+        layer([rows, heads, relations, features.values[::-1]]).values, expected
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_repeated_table_rows_count_each_time(kind):
+    layer = make_layer(child_weights=kind)
+    table = tf.random.normal((2, WIDTH))
+    rows = tf.ragged.constant([[0, 0, 1, 0], [0, 1]])
+    heads = tf.ragged.constant([[2, 2, -1, 2], [1, -1]])
+    relations = tf.ragged.constant([[1, 1, 0, 3], [1, 0]])
+    expected = layer([tf.gather(table, rows), heads, relations])
+    assert_close(layer([rows, heads, relations, table]).values, expected.values)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_gradients_match_finite_differences(kind):
+    layer = make_layer(child_weights=kind, activation="tanh", dtype="float64")
+    features, heads, relations = map(ragged, batch_of([[1, -1, 1, 2], [], [-1, 0, -1]]))
+    values = tf.Variable(tf.cast(features.values, tf.float64))
+
+    def loss():
+        outputs = layer([heads.with_values(values), heads, relations])
+        return tf.reduce_sum(tf.sin(outputs.values))
+
+    variables = [values, *(weight.value for weight in layer.weights)]
+    with tf.GradientTape() as tape:
+        start = loss()
+    for variable, gradient in zip(
+        variables, tape.gradient(start, variables), strict=True
+    ):
+        for _ in range(3):
+            step = tf.random.normal(variable.shape, stddev=1e-6, dtype=tf.float64)
+            variable.assign_add(step)
+            above = loss()
+            variable.assign_sub(2 * step)
+            below = loss()
+            variable.assign_add(step)
+            expected = tf.reduce_sum(tf.convert_to_tensor(gradient) * step)
+            np.testing.assert_allclose((above - below) / 2, expected, rtol=1e-5)
+
+
+def test_default_weights_are_the_papers():
+    layer = TreeConv(UNITS, RELATIONS)
+    layer(list(map(ragged, batch_of([[-1]]))))
+    assert [(weight.name, weight.shape) for weight in layer.weights] == [
+        ("parent_kernel", (WIDTH, UNITS)),
+        ("relation_kernels", (RELATIONS, WIDTH, UNITS)),
+        ("bias", (UNITS,)),
+    ]
+    assert_differ(layer.relation_kernels[0], layer.relation_kernels[1])
+    assert_differ(layer.relation_kernels[0], layer.parent_kernel)
+
+
+@pytest.mark.parametrize("mode", ["max", "mean", "sum"])
+@pytest.mark.parametrize("heads", [[[1, -1], [], [-1], []], [[-1]], [[], []]])
+def test_m2_empty_rows_and_lone_words_have_finite_gradients(mode, heads):
+    layer = make_layer(activation=None)
+    with tf.GradientTape() as tape:
+        pooled = Pooling(mode)(layer(list(map(ragged, batch_of(heads)))))
+    assert [bool(np.any(row)) for row in pooled] == [bool(row) for row in heads]
+    for gradient in tape.gradient(pooled, layer.trainable_weights):
+        assert np.isfinite(tf.convert_to_tensor(gradient)).all()
+
+
+def test_m4_a_root_is_not_its_own_child():
+    layer = make_layer(activation=None)
+    as_ours, as_spacy = (
+        list(map(ragged, batch_of([row]))) for row in ([-1, 0], [0, 0])
+    )
+    assert_close(layer(as_spacy).values, layer(as_ours).values)
+
+
+@pytest.mark.parametrize("traced", [False, True])
+@pytest.mark.parametrize("padded", [False, True])
+@pytest.mark.parametrize(
+    ("field", "value", "message"),
+    [(1, 2, "head"), (1, -2, "head"), (2, RELATIONS, "relation"), (2, -1, "relation")],
+)
+def test_out_of_range_is_an_error(traced, padded, field, value, message):
+    batch = batch_of([[1, -1], [-1, 0, 0]])
+    batch[field][0][0] = value
+    inputs, mask = list(map(ragged, batch)), None
+    if padded:
+        inputs, mask = [each.to_tensor() for each in inputs], tf.sequence_mask([2, 3])
+    layer = make_layer()
+    with pytest.raises(tf.errors.InvalidArgumentError, match=f"each {message}"):
+        (tf.function(layer) if traced else layer)(inputs, mask=mask)
+
+
+def test_inputs_must_agree():
+    features, heads, relations = map(ragged, batch_of([[1, -1], [-1]]))
+    shifted = tf.RaggedTensor.from_row_lengths([-1, -1, -1], [1, 2])
+    with pytest.raises(tf.errors.InvalidArgumentError, match="same sentence lengths"):
+        make_layer()([features, shifted, relations])
+    with pytest.raises(ValueError, match="all ragged or all padded"):
+        make_layer()([features, heads.to_tensor(), relations])
+    with pytest.raises(ValueError, match=r"\[features, heads, relations\]"):
+        TreeConv(UNITS, RELATIONS)([features, heads])
+    with pytest.raises(ValueError, match="`units` must be a positive integer"):
+        TreeConv(0, RELATIONS)
+
+
+def users_model(is_ragged):
+    inputs = [keras.Input((None,), dtype="int32", ragged=is_ragged) for _ in range(3)]
+    features = keras.layers.Embedding(9, WIDTH, mask_zero=not is_ragged)(inputs[0])
+    for _ in range(2):
+        features = TreeConv(UNITS, RELATIONS, "tanh")([features, *inputs[1:]])
+    model = keras.Model(inputs, Pooling()(features))
+    randomize(model)
+    return model
+
+
+TREES = [[3, 4, 5], [6]], [[1, 2, -1], [-1]], [[1, 2, 0], [0]]
+
+
+@pytest.mark.parametrize("side", ["pre", "post"])
+def test_m4_stacks_under_a_keras_mask_where_padded_heads_are_zero(side):
+    expected = users_model(is_ragged=True)([tf.ragged.constant(rows) for rows in TREES])
+    padded = [keras.utils.pad_sequences(rows, 5, padding=side) for rows in TREES]
+    assert_close(users_model(is_ragged=False).predict(padded, verbose=0), expected)
+
+
+@pytest.mark.parametrize("is_ragged", [False, True])
+def test_trains_and_reloads_in_a_users_model(is_ragged, tmp_path):
+    model = users_model(is_ragged)
+    inputs = tuple(tf.ragged.constant(rows) for rows in TREES)
+    inputs = inputs if is_ragged else tuple(each.to_tensor() for each in inputs)
+    model.compile("adam", "mse")
+    data = tf.data.Dataset.from_tensors((inputs, tf.zeros((2, UNITS))))
+    losses = model.fit(data, epochs=3, verbose=0, shuffle=False).history["loss"]
+    assert losses[-1] < losses[0]
+    model.save(tmp_path / "model.keras")
+    assert_close(
+        keras.saving.load_model(tmp_path / "model.keras")(inputs), model(inputs)
+    )
