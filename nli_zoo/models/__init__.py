@@ -1,0 +1,1 @@
+"""Architectures, and the model class that holds one."""

@@ -1,0 +1,66 @@
+import os
+import socket
+import subprocess
+import sys
+
+import hypothesis
+import keras
+import pytest
+
+import nli_zoo
+from tests.helpers import ROOT, small_model
+
+hypothesis.settings.register_profile(
+    "quick", derandomize=True, max_examples=25, deadline=None, database=None
+)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache_and_no_network(tmp_path_factory):
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *args, **kwargs):
+        assert host in ("127.0.0.1", "localhost"), f"A test tried to reach {host}."
+        return resolve(host, *args, **kwargs)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NLI_ZOO_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("NLI_ZOO_WORKERS", raising=False)
+        patch.setattr(socket, "getaddrinfo", loopback_only)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    keras.utils.set_random_seed(0)
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return nli_zoo.data.load_sample()
+
+
+@pytest.fixture(scope="session")
+def model(sample):
+    """Shared between tests, so never changed by one."""
+    return small_model(vocabulary=[*sample.train.texts, "école москва don't 🙂 unk"])
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Runs a new Python process to its end, and returns what it printed."""
+
+    def run(*arguments, cwd=ROOT, **environment):
+        done = subprocess.run(
+            [sys.executable, *map(str, arguments)],
+            cwd=cwd,
+            env=os.environ | environment,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert done.returncode == 0, done.stderr[-4000:]
+        return done.stdout
+
+    return run

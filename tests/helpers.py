@@ -1,0 +1,55 @@
+import json
+import time
+from pathlib import Path
+
+import keras
+import numpy as np
+
+import nli_zoo
+
+ROOT = Path(__file__).parents[1]
+SMALL = {
+    "vectors": None,
+    "embedding_dim": 12,
+    "units": 16,
+    "hidden_units": 10,
+}
+
+
+def randomize(layer):
+    """Non-zero biases and negative activations, behind which padding cannot hide."""
+    generator = np.random.default_rng(0)
+    for weight in layer.weights:
+        scale = weight.shape[-2] ** -0.5 if "kernel" in weight.name else 0.4
+        weight.assign(generator.normal(0, scale, weight.shape))
+
+
+def small_model(name="tbcnn_pair", **options):
+    keras.utils.set_random_seed(0)
+    model = nli_zoo.build(name, **SMALL | options)
+    randomize(model)
+    return model
+
+
+def scores(model, premises, hypotheses):
+    predictions = model.classify(premises, hypotheses)
+    return np.array([list(each.probabilities.values()) for each in predictions])
+
+
+def assert_close(actual, expected, tolerance=1e-5):
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
+
+
+def assert_differ(first, second):
+    assert np.abs(np.subtract(first, second)).max() > 1e-4
+
+
+def as_jsonl(rows):
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "Gave up waiting."
+        time.sleep(0.02)
