@@ -1,0 +1,65 @@
+"""Builds requests for an export's `parsed` signature."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from nli_zoo.data.pairs import SIDES, Pairs
+from nli_zoo.models.classifier import PairClassifier
+from nli_zoo.serving.saved_model import PARSER_FILE, latest_version
+from nli_zoo.text import SpacyParser, Trees
+from nli_zoo.text.preprocessor import parse_texts
+
+
+def parsed_request(
+    model: PairClassifier | str | os.PathLike[str],
+    premises: str | Iterable[str],
+    hypotheses: str | Iterable[str],
+) -> dict[str, np.ndarray]:
+    """Tokenizes and parses raw pairs into the inputs of the `parsed` signature.
+
+    Args:
+        model: A model or its export's folder. Either one names the spaCy pipeline.
+        premises: Texts. A single string goes with every hypothesis.
+        hypotheses: Texts, or a single string.
+    """
+    pairs = Pairs(premises, hypotheses)
+    if not len(pairs):
+        raise ValueError("A request needs at least one pair.")
+    parser = (
+        model.preprocessor.parser
+        if isinstance(model, PairClassifier)
+        else _parser_of(Path(model))
+    )
+    trees = Trees.concatenate(
+        parse_texts(parser, pairs.texts, pairs.locate_text, cache=False)
+    )
+    request = {}
+    for side, rows in zip(
+        SIDES, (slice(len(pairs)), slice(len(pairs), None)), strict=True
+    ):
+        for name, field in trees._asdict().items():
+            request[f"{side}_{name}"] = field[rows].to_tensor().numpy()
+        request[f"{side}_lengths"] = tf.cast(
+            trees.tokens[rows].row_lengths(), tf.int32
+        ).numpy()
+    return request
+
+
+def rest_body(request: dict[str, np.ndarray]) -> str:
+    """Returns a `parsed_request` as JSON for TensorFlow Serving's `:predict` route."""
+    inputs = {name: array.tolist() for name, array in request.items()}
+    return json.dumps(
+        {"signature_name": "parsed", "inputs": inputs}, default=bytes.decode
+    )
+
+
+def _parser_of(export: Path) -> SpacyParser:
+    for version in (export, export / str(latest_version(export))):
+        if (version / PARSER_FILE).exists():
+            return SpacyParser(**json.loads((version / PARSER_FILE).read_bytes()))
+    raise FileNotFoundError(f"{export} holds no export from `nli_zoo.export`.")
