@@ -33,6 +33,8 @@ def numbered_lines(file: File) -> Iterator[tuple[int, str]]:
                 )
         except _DAMAGE as error:
             raise ValueError(f"{file} is damaged: {error}") from None
+
+
 @contextlib.contextmanager
 def staging(folder: Path) -> Iterator[Path]:
     """Yields a hidden path in `folder` to write to, and then to rename into place."""

@@ -111,11 +111,17 @@ class EncodedPairs:
 
 def model_inputs(sentences: Trees, rows: tf.Tensor) -> dict[str, tf.Tensor]:
     """Returns the named, padded inputs for the pairs that `rows` picks out."""
-    return {
-        f"{side}_{name}": tf.gather(field, rows[:, column]).to_tensor()
-        for column, side in enumerate(SIDES)
-        for name, field in sentences._asdict().items()
-    }
+    # A ragged `tf.gather` would walk the whole corpus's row splits for each batch.
+    splits = sentences.tokens.row_splits
+    inputs = {}
+    for side, chosen in zip(SIDES, tf.unstack(rows, num=2, axis=1), strict=True):
+        words = tf.ragged.range(
+            tf.gather(splits, chosen), tf.gather(splits, chosen + 1)
+        )
+        for name, field in sentences._asdict().items():
+            values = tf.gather(field.values, words.values)
+            inputs[f"{side}_{name}"] = words.with_values(values).to_tensor()
+    return inputs
 
 
 def _bucketed(lengths: tf.Tensor, batch_size: int, seed: int) -> tf.data.Dataset:

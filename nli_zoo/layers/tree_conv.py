@@ -120,8 +120,10 @@ class TreeConv(keras.layers.Layer):
 
     def _initialize(self, shape: Shape, dtype: str | None = None) -> tf.Tensor:
         # One Keras initializer gives the same numbers each time; a copy draws anew.
-        config = keras.initializers.serialize(self.kernel_initializer)
-        return keras.initializers.get(config)(shape, dtype=dtype)
+        initializer = self.kernel_initializer
+        if isinstance(initializer, keras.Initializer):
+            initializer = initializer.clone()
+        return initializer(shape, dtype=dtype)
 
     def _initialize_each(self, shape: Shape, dtype: str | None = None) -> tf.Tensor:
         # Initialized whole, the stack would count its relations into the fan-in.

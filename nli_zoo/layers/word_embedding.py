@@ -36,7 +36,7 @@ class WordEmbedding(keras.layers.Layer):
     """
 
     def __init__(
-        self, vocabulary_size: int, width: int, scale: float = 0.3, **kwargs: Any
+        self, vocabulary_size: int, width: int, scale: float = 0.2, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         self.vocabulary_size = check_positive("vocabulary_size", vocabulary_size)

@@ -25,8 +25,8 @@ class ParseCache:
             root = os.getenv("NLI_ZOO_CACHE") or platformdirs.user_cache_dir("nli_zoo")
             Path(root).mkdir(parents=True, exist_ok=True)
             self.path = str(Path(root, f"parses-{name}.sqlite"))
-        self._database = sqlite3.connect(self.path, timeout=60)
         try:
+            self._database = sqlite3.connect(self.path, timeout=60)
             self._database.execute(
                 "CREATE TABLE IF NOT EXISTS parses (digest BLOB PRIMARY KEY, parse)"
             )

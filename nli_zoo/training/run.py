@@ -1,0 +1,158 @@
+"""The one training routine: pairs in; a model, its metrics and its export out."""
+
+import dataclasses
+import hashlib
+import json
+import math
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from nli_zoo.data import EncodedPairs, Splits
+from nli_zoo.messages import note
+from nli_zoo.models.classifier import PairClassifier
+from nli_zoo.models.saving import load
+from nli_zoo.models.zoo import build
+from nli_zoo.serving.saved_model import export, latest_version
+from nli_zoo.training.run_folder import History, RunFolder
+from nli_zoo.training.settings import Settings
+
+_EVALUATION_BATCH_SIZE = 512
+
+
+def train(
+    splits: Splits,
+    settings: Settings,
+    out: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Trains a model, keeps its best epoch, scores it on the test pairs and exports it.
+
+    Called again with the same data and settings, it resumes from the last finished
+    epoch; or, if the run had finished, returns the same metrics.
+
+    Args:
+        splits: Labelled train, validation and test pairs.
+        settings: The model and how to train it.
+        out: Gets `model`, `metrics.json`, `logs` and `serving/1`.
+        overwrite: Whether to replace a finished or different run in `out`.
+
+    Returns:
+        What `metrics.json` holds.
+    """
+    keras.utils.set_random_seed(settings.seed)
+    options: dict[str, Any] = {"vocabulary": splits.train, **settings.options}
+    model = build(settings.model, **options)
+    for pairs in splits:  # A bad label should not wait behind minutes of parsing.
+        pairs.label_ids(model.labels)
+    recorded = json.loads(json.dumps(dataclasses.asdict(settings), default=os.fspath))
+    text_handling = json.dumps(model.preprocessor.get_config()).encode()
+    description = {
+        **recorded,
+        "data": [pairs.digest() for pairs in splits],
+        "preprocessor": hashlib.sha256(text_handling).hexdigest()[:16],
+    }
+
+    folder = RunFolder(Path(out))
+    with folder.locked():
+        continues = folder.continues(description, overwrite=overwrite)
+        if continues and folder.metrics.exists():
+            note(f"{folder.root} already holds this run, finished.")
+            return dict(json.loads(folder.metrics.read_bytes()))
+        training, validation, test = (
+            EncodedPairs.encode(pairs, model.preprocessor, model.labels)
+            for pairs in splits
+        )
+        if not continues:  # Only now that the new data is known to be good.
+            folder.start(description)
+        history = _fit(model, training, validation, settings, folder)
+
+        best = load(folder.model)
+        metrics = {
+            "test_accuracy": _accuracy(best, test),
+            "validation_accuracy": _accuracy(best, validation),
+            "train_pairs": len(training),
+            "validation_pairs": len(validation),
+            "test_pairs": len(test),
+            "skipped_pairs": sum(map(len, splits))
+            - sum(map(len, (training, validation, test))),
+            "best_epoch": _best_epoch(history),
+            "parameters": best.count_params(),
+            "seed": settings.seed,
+            "settings": recorded,
+            "history": history,
+        }
+        if not latest_version(folder.serving):
+            export(best, folder.serving)
+        folder.write_json(folder.metrics, metrics)
+        folder.checkpoint.unlink()
+        return metrics
+
+
+def _fit(
+    model: PairClassifier,
+    training: EncodedPairs,
+    validation: EncodedPairs,
+    settings: Settings,
+    folder: RunFolder,
+) -> History:
+    # What is saved is a copy with a fresh optimizer. With this run's, whose schedule
+    # ends at zero, a later `fit` would quietly learn nothing.
+    copy = PairClassifier.from_config(model.get_config())
+    copy.compile_for_labels()
+    model.compile_for_labels(
+        settings.make_optimizer(math.ceil(len(training) / settings.batch_size))
+    )
+    if history := folder.restore_checkpoint(model):
+        note(f"Resuming after epoch {len(history)}.")
+
+    for epoch in range(len(history), settings.epochs):
+        if epoch - _best_epoch(history) >= settings.patience:
+            note(f"Stopping: no gain since epoch {_best_epoch(history)}.")
+            break
+        # Seeding each epoch makes a resumed run match an unbroken one.
+        order = (settings.seed << 20) + epoch + 1
+        started = time.perf_counter()
+        logs = model.fit(
+            training.dataset(settings.batch_size, shuffle=True, seed=order),
+            validation_data=_in_order(validation),
+            initial_epoch=epoch,
+            epochs=epoch + 1,
+            callbacks=[
+                keras.callbacks.TensorBoard(str(folder.logs), write_graph=False)
+            ],
+            verbose=1 if sys.stdout.isatty() else 2,
+        ).history
+        logs["seconds"] = [time.perf_counter() - started]
+        history.append({name: float(values[0]) for name, values in logs.items()})
+        if not math.isfinite(history[-1]["loss"]):
+            raise ValueError(
+                f"The loss diverged in epoch {epoch + 1}. Lower `learning_rate`."
+            )
+        if _best_epoch(history) == epoch + 1:
+            copy.set_weights(model.get_weights())
+            folder.save_model(copy)
+        folder.save_checkpoint(model, history)
+    return history
+
+
+def _best_epoch(history: History) -> int:
+    """Counts from 1, takes the first of equals, and gives 0 before any epoch."""
+    scores = [epoch["val_accuracy"] for epoch in history]
+    return scores.index(max(scores)) + 1 if scores else 0
+
+
+def _in_order(pairs: EncodedPairs) -> tf.data.Dataset:
+    return pairs.dataset(_EVALUATION_BATCH_SIZE, shuffle=False)
+
+
+def _accuracy(model: PairClassifier, pairs: EncodedPairs) -> float:
+    return float(
+        model.evaluate(_in_order(pairs), verbose=0, return_dict=True)["accuracy"]
+    )

@@ -1,0 +1,122 @@
+"""A run's output folder: who owns it, and how its files survive a kill."""
+
+import contextlib
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import keras
+import numpy as np
+
+from nli_zoo.files import STAGING_PREFIX, staging
+
+History = list[dict[str, float]]
+
+
+class RunFolder:
+    """The files of one training run. Each is replaced whole, or not at all."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.description = root / "run.json"
+        self.checkpoint = root / "checkpoint.npz"
+        self.model = root / "model"
+        self.logs = root / "logs"
+        self.serving = root / "serving"
+        self.metrics = root / "metrics.json"
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps other runs out of the folder."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.root / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise FileExistsError(f"Another run is writing to {self.root}.") from None
+        try:
+            for abandoned in self.root.glob(f"{STAGING_PREFIX}*"):
+                shutil.rmtree(abandoned)
+            yield
+        finally:
+            lock.release()
+
+    def continues(self, description: dict[str, Any], *, overwrite: bool) -> bool:
+        """Tells whether the folder holds this very run, to go on with.
+
+        Raises:
+            FileExistsError: It holds other results, and `overwrite` is false.
+        """
+        stored = (
+            json.loads(self.description.read_bytes())
+            if self.description.exists()
+            else {}
+        )
+        if stored == description:
+            return not (overwrite and self.metrics.exists())
+        if overwrite or not (results := self._results()):
+            return False
+        changed = [
+            name for name in description if stored.get(name) != description[name]
+        ]
+        reason = f" that differs in {', '.join(changed)}" * bool(stored)
+        raise FileExistsError(
+            f"{self.root} holds {', '.join(path.name for path in results)} from "
+            f"another run{reason}. Choose another folder, or replace them with "
+            "--overwrite (in Python, `overwrite=True`)."
+        )
+
+    def start(self, description: dict[str, Any]) -> None:
+        """Removes any earlier run's results, and claims the folder."""
+        self.description.unlink(missing_ok=True)
+        for path in self._results():
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        self.write_json(self.description, description)
+
+    def _results(self) -> list[Path]:
+        paths = (self.metrics, self.checkpoint, self.model, self.serving, self.logs)
+        return [path for path in paths if path.exists()]
+
+    def write_json(self, path: Path, content: dict[str, Any]) -> None:
+        """Writes one of the folder's JSON files."""
+        with staging(self.root) as staged:
+            staged.write_text(json.dumps(content, indent=2) + "\n")
+            staged.replace(path)
+
+    def save_model(self, model: keras.Model) -> None:
+        """Writes the run's best model so far."""
+        with staging(self.root) as staged:
+            model.save(str(staged), zipped=False)
+            if self.model.exists():
+                # A folder cannot be swapped at one stroke, but only this file differs.
+                (staged / "model.weights.h5").replace(self.model / "model.weights.h5")
+            else:
+                staged.rename(self.model)
+
+    def save_checkpoint(self, model: keras.Model, history: History) -> None:
+        """Saves all that is needed to go on as if never stopped."""
+        with staging(self.root) as staged:
+            with staged.open("wb") as file:
+                arrays = [variable.numpy() for variable in _state(model)]
+                np.savez(file, *arrays, history=json.dumps(history))
+            staged.replace(self.checkpoint)
+
+    def restore_checkpoint(self, model: keras.Model) -> History:
+        """Restores the last checkpoint, if any, and returns its finished epochs."""
+        if not self.checkpoint.exists():
+            return []
+        with np.load(self.checkpoint) as saved:
+            for index, variable in enumerate(_state(model)):
+                variable.assign(saved[f"arr_{index}"])
+            return list(json.loads(saved["history"].item()))
+
+
+def _state(model: keras.Model) -> list[keras.Variable]:
+    """Unlike `weights`, `variables` includes the state of dropout's generators."""
+    return [*model.variables, *model.optimizer.variables]

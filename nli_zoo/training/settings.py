@@ -1,0 +1,80 @@
+"""What decides a training run, apart from its data."""
+
+import dataclasses
+from typing import Any
+
+import keras
+
+from nli_zoo.arguments import check_choice, check_positive
+from nli_zoo.models.zoo import ARCHITECTURES
+from nli_zoo.optimizers import AdamWithSparseEmbeddings, PowerDecay
+
+_WARM_UP_SHARE = 0.05
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The model to build, and how to train it.
+
+    Attributes:
+        model: One of `nli_zoo.list_models()`.
+        options: Keywords for `nli_zoo.build`, as plain JSON values or paths.
+        epochs: The most passes over the training pairs.
+        patience: Stop after this many epochs with no better validation accuracy.
+        batch_size: Pairs in a batch.
+        optimizer: `"adam"`, with warm-up and cosine decay, or `"sgd"`, with power
+            decay.
+        learning_rate: The highest rate of the schedule.
+        seed: Fixes the initial weights, the shuffles and dropout.
+    """
+
+    model: str = "tbcnn_pair"
+    options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    epochs: int = 5
+    patience: int = 3
+    batch_size: int = 256
+    optimizer: str = "adam"
+    learning_rate: float = 1.5e-3
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice("model", self.model, ARCHITECTURES)
+        check_choice("optimizer", self.optimizer, ("adam", "sgd"))
+        for name in ("epochs", "patience", "batch_size"):
+            check_positive(name, getattr(self, name))
+        if not 0 <= self.seed < 2**31:
+            raise ValueError(
+                f"`seed` must be from 0 to 2**31 - 1. Received: {self.seed}."
+            )
+
+    @classmethod
+    def for_model(
+        cls, model: str, *, paper: bool = False, **changes: Any
+    ) -> "Settings":
+        """Returns a model's best known settings, or its paper's.
+
+        Args:
+            model: One of `nli_zoo.list_models()`.
+            paper: Whether to take the paper's architecture and hyper-parameters.
+            **changes: Attributes to set otherwise, unless `None`. `options` are
+                added to the model's own.
+        """
+        architecture = ARCHITECTURES[check_choice("model", model, ARCHITECTURES)]
+        base = architecture.paper if paper else architecture.tuned
+        changes = {name: value for name, value in changes.items() if value is not None}
+        changes["options"] = base["options"] | changes.get("options", {})
+        return cls(model=model, **base | changes)
+
+    def make_optimizer(self, steps_per_epoch: int) -> keras.optimizers.Optimizer:
+        """Returns the optimizer, on a schedule that spans the run."""
+        if self.optimizer == "sgd":
+            return keras.optimizers.SGD(PowerDecay(self.learning_rate, steps_per_epoch))
+        steps = self.epochs * steps_per_epoch
+        warm_up = int(_WARM_UP_SHARE * steps)
+        schedule = keras.optimizers.schedules.CosineDecay(
+            initial_learning_rate=self.learning_rate / (warm_up + 1),
+            decay_steps=steps - warm_up,
+            warmup_target=self.learning_rate,
+            warmup_steps=warm_up,
+        )
+        return AdamWithSparseEmbeddings(schedule)
