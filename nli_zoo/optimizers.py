@@ -124,7 +124,7 @@ class AdamWithSparseEmbeddings(keras.optimizers.Optimizer):
 class PowerDecay(keras.optimizers.schedules.LearningRateSchedule):
     """A learning rate of `initial_rate * (1 + step / steps) ** -power`."""
 
-    def __init__(self, initial_rate: float, steps: int, power: float = 1.0) -> None:
+    def __init__(self, initial_rate: float, steps: int, power: float) -> None:
         self.initial_rate = initial_rate
         self.steps = steps
         self.power = power

@@ -26,7 +26,7 @@ TUNED = {
 }
 PAPER = {
     "options": {"trees": "collapsed", "child_scale": 1.0, "dropout": 0.2, "l2": 3e-4},
-    "epochs": 6,
+    "epochs": 5,
     "batch_size": 50,
     "optimizer": "sgd",
     "learning_rate": 1.0,

@@ -123,9 +123,10 @@ def _fit(
             training.dataset(settings.batch_size, shuffle=True, seed=order),
             validation_data=_in_order(validation),
             initial_epoch=epoch,
-            epochs=epoch + 1,
+            epochs=settings.epochs,
             callbacks=[
-                keras.callbacks.TensorBoard(str(folder.logs), write_graph=False)
+                keras.callbacks.TensorBoard(str(folder.logs), write_graph=False),
+                _OneEpoch(),
             ],
             verbose=1 if sys.stdout.isatty() else 2,
         ).history
@@ -140,6 +141,13 @@ def _fit(
             folder.save_model(copy)
         folder.save_checkpoint(model, history)
     return history
+
+
+class _OneEpoch(keras.callbacks.Callback):
+    """Ends `fit` after an epoch, while it still shows "Epoch 2/8" and not "2/2"."""
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self.model.stop_training = True
 
 
 def _best_epoch(history: History) -> int:

@@ -38,8 +38,9 @@ class RunFolder:
         except filelock.Timeout:
             raise FileExistsError(f"Another run is writing to {self.root}.") from None
         try:
-            for abandoned in self.root.glob(f"{STAGING_PREFIX}*"):
-                shutil.rmtree(abandoned)
+            for folder in (self.root, self.serving):
+                for abandoned in folder.glob(f"{STAGING_PREFIX}*"):
+                    shutil.rmtree(abandoned)
             yield
         finally:
             lock.release()

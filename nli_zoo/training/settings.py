@@ -23,7 +23,7 @@ class Settings:
         patience: Stop after this many epochs with no better validation accuracy.
         batch_size: Pairs in a batch.
         optimizer: `"adam"`, with warm-up and cosine decay, or `"sgd"`, with power
-            decay.
+            decay and clipped gradients.
         learning_rate: The highest rate of the schedule.
         seed: Fixes the initial weights, the shuffles and dropout.
     """
@@ -68,7 +68,9 @@ class Settings:
     def make_optimizer(self, steps_per_epoch: int) -> keras.optimizers.Optimizer:
         """Returns the optimizer, on a schedule that spans the run."""
         if self.optimizer == "sgd":
-            return keras.optimizers.SGD(PowerDecay(self.learning_rate, steps_per_epoch))
+            # At the paper's rate of 1, unclipped steps diverge.
+            decay = PowerDecay(self.learning_rate, steps=100, power=0.5)
+            return keras.optimizers.SGD(decay, global_clipnorm=1.0)
         steps = self.epochs * steps_per_epoch
         warm_up = int(_WARM_UP_SHARE * steps)
         schedule = keras.optimizers.schedules.CosineDecay(

@@ -69,6 +69,10 @@ def test_r1_fit_knows_its_length_and_never_warns(sample, caplog, batch_size, ste
     assert keras.ops.convert_to_numpy(model.optimizer.iterations) == 3 * steps
 
 
+def test_autotuning_which_can_stall_the_end_of_an_epoch_is_off():
+    assert numbered(9).dataset(2, shuffle=True).options().autotune.enabled is False
+
+
 def test_unlabelled_rows_are_skipped_and_counted(model, capsys):
     pairs = Pairs(
         "A dog runs.", ["One.", "", "Three."], ["Neutral ", "-", "entailment"]
