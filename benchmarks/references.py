@@ -78,7 +78,7 @@ class Baseline:
         pooled = tf.math.segment_max(
             tf.nn.relu(words @ parent + sums + bias), batch.sentences
         )
-        first, second = tf.split(tf.nn.relu(pooled @ hidden + hidden_bias), 2)
+        first, second = tf.split(tf.tanh(pooled @ hidden + hidden_bias), 2)
         match = tf.concat([first, second, first - second, first * second], 1)
         return tf.nn.dropout(match, dropout) @ output + output_bias
 
@@ -115,7 +115,7 @@ class Geometric:
         edges = torch.stack([batch.children, batch.parents])
         features = self.convolution(words, edges, batch.relations).relu()
         pooled = global_max_pool(features, batch.sentences)
-        first, second = (pooled @ hidden + hidden_bias).relu().chunk(2)
+        first, second = (pooled @ hidden + hidden_bias).tanh().chunk(2)
         match = torch.cat([first, second, first - second, first * second], 1)
         return torch.nn.functional.dropout(match, dropout) @ output + output_bias
 

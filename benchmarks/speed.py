@@ -5,20 +5,30 @@ import statistics
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import keras
 import numpy as np
+import spacy
+import tensorflow as tf
 from references import Baseline, FlatBatch, Geometric
 
 import nli_zoo
+from nli_zoo.text.pipelines import DEFAULT_PARSER
 
 PAIRS = 102_400  # A whole number of batches at either size.
 WORDS = 35_000
 ROUNDS = 5
 # Steps in a round, by batch size: a few seconds of training for each contender.
 STEPS = {
-    50: {"nli_zoo": 300, "baseline": 40, "RGCNConv": 10},
-    512: {"nli_zoo": 100, "baseline": 20, "RGCNConv": 3},
+    50: {"nli_zoo": 200, "baseline": 40, "RGCNConv": 10},
+    512: {"nli_zoo": 100, "baseline": 20, "RGCNConv": 2},
+}
+# For each row of the table, our task and the references'.
+COMPARISONS = {
+    "Training, `fit`": ("training", "training"),
+    "Inference, bare call": ("inference", "inference"),
+    "Inference, `predict`": ("predict", "inference"),
 }
 
 Job = tuple[Callable[[], object], int]
@@ -33,9 +43,12 @@ def jobs(
     dataset = dataset.take(steps["nli_zoo"])
     batches = list(dataset)
     count = len(batches) * batch_size
+    inputs = [each for each, _ in batches]
+    traced = tf.function(model, input_signature=[dataset.element_spec[0]])
     work: dict[tuple[str, str], Job] = {
         ("training", "nli_zoo"): (partial(model.fit, dataset, verbose=0), count),
-        ("inference", "nli_zoo"): (partial(model.predict, dataset, verbose=0), count),
+        ("inference", "nli_zoo"): (partial(run_each, traced, inputs), count),
+        ("predict", "nli_zoo"): (partial(model.predict, dataset, verbose=0), count),
     }
     weights = [weight.numpy() for weight in model.trainable_weights]
     convolution = model.get_layer("siamese").encoder.get_layer("tree_conv")
@@ -64,8 +77,8 @@ def jobs(
     return work
 
 
-def run_each(step: Callable[[FlatBatch], object], batches: list[FlatBatch]) -> None:
-    """Runs a reference's bare step on each batch."""
+def run_each(step: Callable[[Any], object], batches: list[Any]) -> None:
+    """Runs a bare step on each batch."""
     for batch in batches:
         step(batch)
 
@@ -91,17 +104,22 @@ def main() -> None:
     rows = zip(train.premises, train.hypotheses, train.labels or [], strict=True)
     labelled = [row for row in rows if row[2] != "-"][:PAIRS]
     pairs = nli_zoo.Pairs(*zip(*labelled, strict=True))
-    model = nli_zoo.build("tbcnn_pair", vocabulary=pairs, vocabulary_size=WORDS)
+    labels = spacy.load(DEFAULT_PARSER).pipe_labels["parser"]
+    relations = [label for label in labels if label != "ROOT"]
+    model = nli_zoo.build(
+        "tbcnn_pair", vocabulary=pairs, vocabulary_size=WORDS, relations=relations
+    )
     print(f"{model.preprocessor.num_relations} relations, {WORDS:,} words.")
 
     table = []
     for batch_size in STEPS:
         rates = pairs_per_second(jobs(model, pairs, batch_size))
-        for task in ("training", "inference"):
-            ours, *others = (rates[task, name] for name in STEPS[batch_size])
+        for title, (our_task, task) in COMPARISONS.items():
+            ours = rates[our_task, "nli_zoo"]
+            others = [rates[task, name] for name in ("baseline", "RGCNConv")]
             cells = [f"{rate:,.0f}" for rate in (ours, *others)]
             cells += [f"{ours / other:.1f}" for other in others]
-            table.append(f"| {task} | {batch_size} | {' | '.join(cells)} |")
+            table.append(f"| {title} | {batch_size} | {' | '.join(cells)} |")
     print(
         "\n| Task | Batch | nli_zoo | Baseline | RGCNConv | x baseline | x RGCNConv |"
     )

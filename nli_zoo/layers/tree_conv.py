@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from nli_zoo.arguments import check_choice, check_positive
 from nli_zoo.layers.layout import Batch, Layout, Shape, checked, first_mask
+from nli_zoo.layers.routing import gather_rows, sum_rows
 
 CHILD_WEIGHTS = ("matrix", "gate", "none")
 
@@ -139,19 +140,20 @@ class TreeConv(keras.layers.Layer):
             (inputs[3], tf.cast(words, tf.int32)) if inputs[3:] else (words, None)
         )
 
-        outputs = tf.nn.bias_add(tf.matmul(table, self.parent_kernel), self.bias)
+        # Written as an addition, this is fused into a oneDNN op that is slow whenever
+        # the number of rows changes, as it does in every batch.
+        outputs = tf.matmul(table, self.parent_kernel) - tf.negative(self.bias)[None]
         if rows is None:
             rows = layout.rows.values
         else:
-            outputs = tf.gather(outputs, rows)
+            outputs = gather_rows(outputs, rows)
         if self.child_weights != "none":
             children = tf.where(parents >= 0)[:, 0]
-            messages = self._messages(
+            messages, sources = self._messages(
                 table, tf.gather(rows, children), tf.gather(relations, children)
             )
-            outputs += tf.math.unsorted_segment_sum(
-                messages, tf.gather(parents, children), tf.size(parents)
-            )
+            targets = tf.gather(parents, children)
+            outputs += sum_rows(messages, sources, targets, tf.size(parents))
         return layout.restore(self.activation(outputs))
 
     def _check_tree(
@@ -179,9 +181,9 @@ class TreeConv(keras.layers.Layer):
 
     def _messages(
         self, table: tf.Tensor, rows: tf.Tensor, relations: tf.Tensor
-    ) -> tf.Tensor:
-        """Returns what each child adds to its parent."""
-        # Work on each distinct (relation, row) once, in order of relation.
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the distinct messages to parents, and which one each child sends."""
+        # Work on each distinct (relation, row) once.
         size = tf.shape(table, tf.int64)[0]
         keys, index = tf.unique(
             tf.cast(relations, tf.int64) * size + tf.cast(rows, tf.int64)
@@ -189,9 +191,7 @@ class TreeConv(keras.layers.Layer):
         relations, rows = tf.cast(keys // size, tf.int32), keys % size
         if self.child_weights == "gate":
             gates = tf.gather(self.relation_gates * self.child_scale, relations)
-            return tf.gather(
-                tf.gather(tf.matmul(table, self.child_kernel), rows) * gates, index
-            )
+            return tf.gather(tf.matmul(table, self.child_kernel), rows) * gates, index
 
         order = tf.argsort(relations, stable=True)
         counts = tf.math.unsorted_segment_sum(
@@ -204,7 +204,7 @@ class TreeConv(keras.layers.Layer):
         )
         kernels = tf.unstack(self.relation_kernels)
         messages = tf.concat(list(map(tf.matmul, groups, kernels)), axis=0)
-        return tf.gather(messages, tf.gather(tf.math.invert_permutation(order), index))
+        return messages, tf.gather(tf.math.invert_permutation(order), index)
 
     def compute_mask(self, inputs: Sequence[Batch], mask: Any = None) -> Any:
         return first_mask(mask)

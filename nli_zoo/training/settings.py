@@ -68,9 +68,10 @@ class Settings:
     def make_optimizer(self, steps_per_epoch: int) -> keras.optimizers.Optimizer:
         """Returns the optimizer, on a schedule that spans the run."""
         if self.optimizer == "sgd":
-            # At the paper's rate of 1, unclipped steps diverge.
+            # At the paper's rate of 1, unclipped steps diverge. Each weight is clipped
+            # alone, since `global_clipnorm` would make the embeddings' gradient dense.
             decay = PowerDecay(self.learning_rate, steps=100, power=0.5)
-            return keras.optimizers.SGD(decay, global_clipnorm=1.0)
+            return keras.optimizers.SGD(decay, clipnorm=0.5)
         steps = self.epochs * steps_per_epoch
         warm_up = int(_WARM_UP_SHARE * steps)
         schedule = keras.optimizers.schedules.CosineDecay(

@@ -96,14 +96,18 @@ def test_repeated_table_rows_count_each_time(kind):
     assert_close(layer([rows, heads, relations, table]).values, expected.values)
 
 
+@pytest.mark.parametrize("rows", [None, [[3, 0, 3, 3], [], [5, 0, 3]]])
 @pytest.mark.parametrize("kind", KINDS)
-def test_gradients_match_finite_differences(kind):
+def test_gradients_match_finite_differences(kind, rows):
     layer = make_layer(child_weights=kind, activation="tanh", dtype="float64")
     features, heads, relations = map(ragged, batch_of([[1, -1, 1, 2], [], [-1, 0, -1]]))
     values = tf.Variable(tf.cast(features.values, tf.float64))
 
     def loss():
-        outputs = layer([heads.with_values(values), heads, relations])
+        if rows:
+            outputs = layer([tf.ragged.constant(rows), heads, relations, values])
+        else:
+            outputs = layer([heads.with_values(values), heads, relations])
         return tf.reduce_sum(tf.sin(outputs.values))
 
     variables = [values, *(weight.value for weight in layer.weights)]
