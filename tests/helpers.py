@@ -1,3 +1,4 @@
+import inspect
 import json
 import time
 from pathlib import Path
@@ -6,6 +7,7 @@ import keras
 import numpy as np
 
 import nli_zoo
+from nli_zoo.models.zoo import ARCHITECTURES
 
 ROOT = Path(__file__).parents[1]
 SMALL = {
@@ -24,9 +26,18 @@ def randomize(layer):
         weight.assign(generator.normal(0, scale, weight.shape))
 
 
+def small_options(name, **sizes):
+    """Those of `SMALL`, and of any other sizes, that an architecture takes."""
+    taken = [*inspect.signature(nli_zoo.build).parameters]
+    if name in ARCHITECTURES:
+        taken += inspect.signature(ARCHITECTURES[name].wire).parameters
+    sizes = SMALL | {"buckets": 5_000} | sizes
+    return {option: value for option, value in sizes.items() if option in taken}
+
+
 def small_model(name="tbcnn_pair", **options):
     keras.utils.set_random_seed(0)
-    model = nli_zoo.build(name, **SMALL | options)
+    model = nli_zoo.build(name, **small_options(name) | options)
     randomize(model)
     return model
 

@@ -11,7 +11,8 @@ import tensorflow as tf
 from nli_zoo.arguments import check_positive
 from nli_zoo.data.pairs import SIDES, Pairs
 from nli_zoo.messages import note
-from nli_zoo.text import Preprocessor, Trees
+from nli_zoo.text import Preprocessor
+from nli_zoo.text.sentences import Sentences
 
 # Pairs are sorted by length within pools of this many batches. Larger pools pad less,
 # but put the same pairs together in every epoch.
@@ -23,12 +24,12 @@ class EncodedPairs:
     """Pairs as ids, with each distinct text held once.
 
     Attributes:
-        sentences: The trees of the distinct texts.
+        sentences: The distinct texts.
         rows: `int[pairs, 2]`: each premise's and hypothesis's row in `sentences`.
         labels: `int[pairs]`, or `None`.
     """
 
-    sentences: Trees
+    sentences: Sentences
     rows: np.ndarray
     labels: np.ndarray | None
 
@@ -73,10 +74,7 @@ class EncodedPairs:
 
     def by_length(self, words_per_batch: int) -> list[np.ndarray]:
         """Returns the pairs' indices, shortest first, in batches of like cost."""
-        lengths = self._lengths()
-        order = np.argsort(lengths, kind="stable")
-        batch_numbers = np.cumsum(2 * lengths[order]) // words_per_batch
-        return np.split(order, np.flatnonzero(np.diff(batch_numbers)) + 1)
+        return by_length(self._lengths(), words_per_batch // 2)
 
     def dataset(
         self, batch_size: int, *, shuffle: bool, seed: int | None = None
@@ -109,19 +107,31 @@ class EncodedPairs:
         return indices.map(batch).prefetch(2).with_options(options)
 
 
-def model_inputs(sentences: Trees, rows: tf.Tensor) -> dict[str, tf.Tensor]:
-    """Returns the named, padded inputs for the pairs that `rows` picks out."""
+def by_length(lengths: np.ndarray, words_per_batch: int) -> list[np.ndarray]:
+    """Returns indices into `lengths`, shortest first, in batches of like cost."""
+    order = np.argsort(lengths, kind="stable")
+    batch_numbers = np.cumsum(lengths[order]) // words_per_batch
+    return np.split(order, np.flatnonzero(np.diff(batch_numbers)) + 1)
+
+
+def sentence_inputs(sentences: Sentences, chosen: tf.Tensor) -> dict[str, tf.Tensor]:
+    """Returns the padded fields of the sentences whose rows are `chosen`."""
     # A ragged `tf.gather` would walk the whole corpus's row splits for each batch.
     splits = sentences.tokens.row_splits
-    inputs = {}
-    for side, chosen in zip(SIDES, tf.unstack(rows, num=2, axis=1), strict=True):
-        words = tf.ragged.range(
-            tf.gather(splits, chosen), tf.gather(splits, chosen + 1)
-        )
-        for name, field in sentences._asdict().items():
-            values = tf.gather(field.values, words.values)
-            inputs[f"{side}_{name}"] = words.with_values(values).to_tensor()
-    return inputs
+    words = tf.ragged.range(tf.gather(splits, chosen), tf.gather(splits, chosen + 1))
+    return {
+        name: words.with_values(tf.gather(field.values, words.values)).to_tensor()
+        for name, field in sentences._asdict().items()
+    }
+
+
+def model_inputs(sentences: Sentences, rows: tf.Tensor) -> dict[str, tf.Tensor]:
+    """Returns the named, padded inputs for the pairs that `rows` picks out."""
+    return {
+        f"{side}_{name}": field
+        for side, chosen in zip(SIDES, tf.unstack(rows, num=2, axis=1), strict=True)
+        for name, field in sentence_inputs(sentences, chosen).items()
+    }
 
 
 def _bucketed(lengths: tf.Tensor, batch_size: int, seed: int) -> tf.data.Dataset:

@@ -3,11 +3,11 @@
 import json
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from nli_zoo.data.pairs import Pairs
+from nli_zoo.data.pairs import SIDES, Pairs
 from nli_zoo.files import File, numbered_lines
 
 _FIELDS = {
@@ -17,37 +17,44 @@ _FIELDS = {
 }
 
 
-def read_jsonl(path: str | os.PathLike[str] | zipfile.Path) -> Pairs:
+def read_jsonl(
+    path: str | os.PathLike[str] | zipfile.Path, columns: Sequence[str] = ()
+) -> Pairs:
     """Reads a JSON Lines file, which may be gzipped.
 
     Each line has `premise` and `hypothesis`, or `sentence1` and `sentence2`. Either
     every line or none has `gold_label` or `label`. Letter case does not matter.
+    Those of `columns` that any line has are kept, as `Pairs.columns`.
     """
     file = path if isinstance(path, zipfile.Path) else Path(path)
-    columns: dict[str, list[Any]] = {field: [] for field in _FIELDS}
+    wanted = _FIELDS | {name: (name.lower(),) for name in columns}
+    fields: dict[str, list[Any]] = {field: [] for field in wanted}
     lines = []
     shared: dict[Any, Any] = {}  # Premises repeat; keep one copy of each.
     for number, row in _rows(file):
         lines.append(number)
-        for field, names in _FIELDS.items():
+        for field, names in wanted.items():
             value = next((row[name] for name in names if name in row), None)
-            if value is None and field != "label":
+            if value is None and field in SIDES:
                 raise ValueError(
                     f"{file}, line {number}: there is no "
                     f"{' or '.join(map(repr, names))}. The fields are {list(row)}."
                 )
-            columns[field].append(
+            fields[field].append(
                 shared.setdefault(value, value) if isinstance(value, str) else value
             )
     if not lines:
         raise ValueError(f"{file} holds no pairs.")
-    labels = (
-        columns["label"]
-        if any(label is not None for label in columns["label"])
-        else None
-    )
+    found = {
+        field: values
+        for field, values in fields.items()
+        if any(value is not None for value in values)
+    }
     return Pairs(
-        columns["premise"], columns["hypothesis"], labels, source=str(file), lines=lines
+        *(found.pop(field, None) for field in _FIELDS),  # type: ignore[arg-type]
+        columns=found,
+        source=str(file),
+        lines=lines,
     )
 
 

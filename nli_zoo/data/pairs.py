@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ class Pairs:
         premises: Texts. A single string goes with every hypothesis.
         hypotheses: Texts, or a single string.
         labels: A label name for each pair; `"-"` where annotators did not agree.
+        columns: Anything else that is known of each pair, as a list for each name.
         source: The file that the pairs came from, for error messages.
         lines: Each pair's line in that file.
 
@@ -33,35 +35,33 @@ class Pairs:
         hypotheses: str | Iterable[str],
         labels: Iterable[str | int] | None = None,
         *,
+        columns: Mapping[str, Iterable[Any]] | None = None,
         source: str | None = None,
         lines: Sequence[int] | None = None,
     ) -> None:
         self.source = source
-        self.lines = lines
-        self.premises = _as_list("premises", premises)
-        self.hypotheses = _as_list("hypotheses", hypotheses)
+        self.locate: Callable[[int], str] = partial(_locate, source, lines)
+        self.columns = {
+            name: as_list(name, values) for name, values in (columns or {}).items()
+        }
+        self.premises = as_list("premises", premises)
+        self.hypotheses = as_list("hypotheses", hypotheses)
         if isinstance(premises, str):
             self.premises *= len(self.hypotheses)
         elif isinstance(hypotheses, str):
             self.hypotheses *= len(self.premises)
-        self.labels = None if labels is None else _as_list("labels", labels)
+        self.labels = None if labels is None else as_list("labels", labels)
 
-        columns = {
+        lists = self.columns | {
             "premises": self.premises,
             "hypotheses": self.hypotheses,
             "labels": self.labels,
         }
-        counts = {name: len(rows) for name, rows in columns.items() if rows is not None}
+        counts = {name: len(rows) for name, rows in lists.items() if rows is not None}
         if len(set(counts.values())) > 1:
             listed = ", ".join(f"{count} {name}" for name, count in counts.items())
             raise ValueError(f"The lists must be of one length. Received: {listed}.")
-        for index, text in enumerate(self.texts):
-            if not isinstance(text, str):
-                raise ValueError(
-                    f"{self.locate_text(index)} must be a string. Received: {text!r}."
-                )
-            if not text.isascii() and text.encode(errors="replace").decode() != text:
-                raise ValueError(f"{self.locate_text(index)} is not valid Unicode.")
+        check_texts(self.texts, self.locate_text)
 
     def __len__(self) -> int:
         return len(self.premises)
@@ -74,10 +74,41 @@ class Pairs:
         """All the premises, and then all the hypotheses."""
         return self.premises + self.hypotheses
 
-    def locate(self, row: int) -> str:
-        """Says where a pair came from."""
-        place = f"position {row}" if self.lines is None else f"line {self.lines[row]}"
-        return f"{self.source}, {place}" if self.source else place
+    def __add__(self, other: "Pairs") -> "Pairs":
+        if (self.labels is None) != (other.labels is None):
+            raise ValueError("Pairs with labels cannot be joined to pairs without.")
+        joined = Pairs(
+            self.premises + other.premises,
+            self.hypotheses + other.hypotheses,
+            None if self.labels is None else self.labels + (other.labels or []),
+            columns={
+                name: self._column(name) + other._column(name)
+                for name in self.columns | other.columns
+            },
+            source=" and ".join(each.source or "lists" for each in (self, other)),
+        )
+        joined.locate = partial(_locate_in_either, len(self), self.locate, other.locate)
+        return joined
+
+    def _column(self, name: str) -> list[Any]:
+        return self.columns.get(name) or [None] * len(self)
+
+    def take(self, rows: Iterable[int]) -> "Pairs":
+        """Returns the pairs at these positions, which still know where they are from."""
+        chosen = list(map(int, rows))
+
+        def pick(values: list[Any]) -> list[Any]:
+            return [values[row] for row in chosen]
+
+        taken = Pairs(
+            pick(self.premises),
+            pick(self.hypotheses),
+            self.labels and pick(self.labels),
+            columns={name: pick(values) for name, values in self.columns.items()},
+            source=self.source,
+        )
+        taken.locate = partial(_locate_among, chosen, self.locate)
+        return taken
 
     def locate_text(self, index: int) -> str:
         """Says where `texts[index]` came from."""
@@ -112,12 +143,38 @@ class Pairs:
         return digest.hexdigest()[:16]
 
 
+def _locate(source: str | None, lines: Sequence[int] | None, row: int) -> str:
+    place = f"position {row}" if lines is None else f"line {lines[row]}"
+    return f"{source}, {place}" if source else place
+
+
+def _locate_among(chosen: list[int], locate: Callable[[int], str], row: int) -> str:
+    return locate(chosen[row])
+
+
+def _locate_in_either(
+    count: int, first: Callable[[int], str], second: Callable[[int], str], row: int
+) -> str:
+    return first(row) if row < count else second(row - count)
+
+
 def label_key(label: object) -> str:
     """Returns the form in which labels are compared."""
     return str(label).strip().casefold()
 
 
-def _as_list(name: str, values: Iterable[object]) -> list[Any]:
+def check_texts(texts: list[Any], locate: Callable[[int], str]) -> list[str]:
+    """Returns `texts` if each is a valid string. `locate` says where a bad one is."""
+    for index, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise ValueError(f"{locate(index)} must be a string. Received: {text!r}.")
+        if not text.isascii() and text.encode(errors="replace").decode() != text:
+            raise ValueError(f"{locate(index)} is not valid Unicode.")
+    return texts
+
+
+def as_list(name: str, values: Iterable[object]) -> list[Any]:
+    """Returns an ordered collection as a list, and a string as a list of one."""
     if isinstance(values, str):
         return [values]
     if isinstance(values, Set | Mapping | bytes) or not isinstance(values, Iterable):

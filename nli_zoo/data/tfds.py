@@ -25,7 +25,7 @@ def read_tfds(name: str, splits: Sequence[str]) -> list[Pairs]:
             raise OSError(
                 f"tensorflow-datasets could not fetch {name} ({type(error).__name__}). "
                 f"Download {', '.join(builder.url_infos)} yourself, and give its path: "
-                f"`--data PATH` to a recipe, or `nli_zoo.data.load_{name}(PATH)`."
+                "`--data PATH` to a recipe, or `path` to its loader in `nli_zoo.data`."
             ) from error
     return [_read_split(builder, split) for split in splits]
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
+import tensorflow as tf
 from keras import ops
 
 from nli_zoo.arguments import check_choice
@@ -63,6 +64,9 @@ class HeuristicMatch(keras.layers.Layer):
             )
 
     def call(self, inputs: Sequence[Any]) -> Any:
+        return tf.ragged.map_flat_values(self._match, *inputs)
+
+    def _match(self, *inputs: Any) -> Any:
         parts = [
             part for name in self.heuristics for part in _HEURISTICS[name](*inputs)
         ]

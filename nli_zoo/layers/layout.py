@@ -1,5 +1,7 @@
 """Moves between a batch of sentences, ragged or padded, and its flat words."""
 
+import functools
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import keras
@@ -60,6 +62,48 @@ class Layout:
         shape = tf.concat([self._padded_shape, tf.shape(values, tf.int64)[1:]], axis=0)
         padded = tf.scatter_nd(self._coordinates, values, shape)
         return tf.ensure_shape(padded, self._batch.shape[:2] + values.shape[1:])
+
+    @functools.cached_property
+    def real(self) -> tf.Tensor:
+        """`bool[batch, longest]`: the places that `pad` fills. There is always one."""
+        lengths = self.rows.row_lengths()
+        return tf.sequence_mask(lengths, tf.maximum(tf.reduce_max(lengths), 1))
+
+    @functools.cached_property
+    def _places(self) -> tf.Tensor:
+        return tf.where(self.real)
+
+    def pad(self, values: tf.Tensor) -> tf.Tensor:
+        """Returns flat values as `[batch, longest, ...]`, with zeros at the ends."""
+        shape = [tf.shape(self.real, tf.int64), tf.shape(values, tf.int64)[1:]]
+        padded = tf.scatter_nd(self._places, values, tf.concat(shape, axis=0))
+        return tf.ensure_shape(padded, (None, None, *values.shape[1:]))
+
+    def unpad(self, padded: tf.Tensor) -> tf.Tensor:
+        """Undoes `pad`."""
+        return tf.gather_nd(padded, self._places)
+
+
+def pair_layouts(inputs: Sequence[Batch], masks: Any) -> tuple[Layout, Layout]:
+    """Returns the layouts of a layer's first two inputs, given all their masks."""
+    masks = masks or (None, None)
+    return Layout(inputs[0], masks[0]), Layout(inputs[1], masks[1])
+
+
+def masked_softmax(scores: tf.Tensor, real: tf.Tensor, axis: int) -> tf.Tensor:
+    """A softmax over the real places alone. Where there are none, all get zero."""
+    weights = tf.nn.softmax(tf.where(real, scores, scores.dtype.min), axis)
+    return weights * tf.cast(real, weights.dtype)
+
+
+def as_shapes(input_shape: Any) -> list[Shape]:
+    """Returns the shapes of a layer's inputs, whether it has one or a list."""
+    return input_shape if isinstance(input_shape[0], tuple | list) else [input_shape]
+
+
+def like(tensor: keras.KerasTensor, width: int, dtype: str) -> keras.KerasTensor:
+    """Returns a symbolic tensor laid out like `tensor`, but for its last axis."""
+    return keras.KerasTensor((*tensor.shape[:-1], width), dtype, ragged=tensor.ragged)
 
 
 def first_mask(masks: Any) -> Any:

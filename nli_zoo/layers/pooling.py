@@ -7,6 +7,23 @@ import tensorflow as tf
 
 from nli_zoo.arguments import check_choice
 from nli_zoo.layers.layout import Batch, Layout, Shape
+from nli_zoo.layers.routing import gather_rows, with_empty_rows
+
+MODES = ("max", "mean", "sum", "last")
+
+
+def pool(values: tf.Tensor, rows: tf.RaggedTensor, mode: str) -> tf.Tensor:
+    """Pools flat values over each of a `Layout`'s rows."""
+    lengths = rows.row_lengths()[:, None]
+    if mode == "last":
+        last = tf.where(lengths[:, 0] > 0, rows.row_limits(), 0)
+        return gather_rows(tf.pad(values, [[1, 0], [0, 0]]), last)
+    # The sorted ops are twice as fast as the unsorted ones.
+    reduce = tf.math.segment_max if mode == "max" else tf.math.segment_sum
+    pooled = with_empty_rows(reduce(values, rows.value_rowids()), rows.nrows())
+    if mode == "mean":
+        pooled /= tf.cast(tf.maximum(lengths, 1), pooled.dtype)
+    return pooled
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
@@ -14,7 +31,7 @@ class Pooling(keras.layers.Layer):
     """Pools over the words of each sentence. A sentence of no words gives zeros.
 
     Args:
-        mode: `"max"`, `"mean"` or `"sum"`.
+        mode: `"max"`, `"mean"`, `"sum"`, or `"last"` for the last word's vector.
 
     Call arguments:
         inputs: `float[batch, words, width]`, ragged or padded.
@@ -31,22 +48,13 @@ class Pooling(keras.layers.Layer):
 
     def __init__(self, mode: str = "max", **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.mode = check_choice("mode", mode, ("max", "mean", "sum"))
+        self.mode = check_choice("mode", mode, MODES)
         self.supports_masking = True
         self.supports_jit = False  # Shapes depend on the data.
 
     def call(self, inputs: Batch, mask: tf.Tensor | None = None) -> tf.Tensor:
         layout = Layout(inputs, mask)
-        # Twice as fast as the unsorted ops, but these omit empty rows at the end.
-        reduce = tf.math.segment_max if self.mode == "max" else tf.math.segment_sum
-        pooled = reduce(layout.flatten(inputs), layout.rows.value_rowids())
-        pooled = tf.pad(
-            pooled, [[0, layout.rows.nrows() - tf.shape(pooled)[0]], [0, 0]]
-        )
-        if self.mode == "mean":
-            pooled /= tf.cast(
-                tf.maximum(layout.rows.row_lengths()[:, None], 1), pooled.dtype
-            )
+        pooled = pool(layout.flatten(inputs), layout.rows, self.mode)
         return tf.ensure_shape(pooled, (inputs.shape[0], inputs.shape[-1]))
 
     def compute_mask(self, inputs: Batch, mask: Any = None) -> None:

@@ -1,4 +1,4 @@
-"""Moves rows along a tree's edges, with cheaper gradients than TensorFlow's own.
+"""Moves rows about, with cheaper gradients than TensorFlow's own.
 
 The stock gradient of a gather is an unsorted segment sum. On a CPU it is faster to sort
 the indices, and use the sorted one.
@@ -20,6 +20,21 @@ def gather_rows(values: tf.Tensor, sources: tf.Tensor) -> tf.Tensor:
     return gather(values)
 
 
+def permute_rows(values: tf.Tensor, order: tf.Tensor, inverse: tf.Tensor) -> tf.Tensor:
+    """Returns `values[order]`, where `order` is a permutation with that `inverse`."""
+
+    @tf.custom_gradient
+    def permute(values: tf.Tensor) -> Any:
+        return tf.gather(values, order), lambda upstream: tf.gather(upstream, inverse)
+
+    return permute(values)
+
+
+def with_empty_rows(segments: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """Restores the empty last rows that a sorted segment op leaves out."""
+    return tf.pad(segments, [[0, count - tf.shape(segments)[0]], [0, 0]])
+
+
 def sum_rows(
     values: tf.Tensor, sources: tf.Tensor, targets: tf.Tensor, count: tf.Tensor
 ) -> tf.Tensor:
@@ -39,6 +54,6 @@ def _gradient(values: tf.Tensor, sources: tf.Tensor, targets: tf.Tensor) -> Any:
         sums = tf.math.segment_sum(
             tf.gather(upstream, tf.gather(targets, order)), tf.gather(sources, order)
         )
-        return tf.pad(sums, [[0, tf.shape(values)[0] - tf.shape(sums)[0]], [0, 0]])
+        return with_empty_rows(sums, tf.shape(values)[0])
 
     return send_back

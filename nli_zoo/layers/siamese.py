@@ -1,5 +1,6 @@
 """Two batches of sentences in, each one's encoding by the same encoder out."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,13 +17,13 @@ class Siamese(keras.layers.Layer):
 
     Args:
         encoder: A layer or model from a dict of zero-padded `[batch, words]` tensors
-            to `[batch, width]`.
+            to one or more `[batch, ...]` tensors, dense or ragged.
 
     Call arguments:
         inputs: `[premises, hypotheses]`, each a dict for the encoder.
 
     Returns:
-        The premises' vectors and the hypotheses' vectors.
+        The premises' encodings and the hypotheses' encodings.
     """
 
     def __init__(self, encoder: keras.layers.Layer, **kwargs: Any) -> None:
@@ -44,7 +45,10 @@ class Siamese(keras.layers.Layer):
             {name: _stack(first[name], second[name]) for name in first}
         )
         count = ops.shape(next(iter(first.values())))[0]
-        return vectors[:count], vectors[count:]
+        return tuple(
+            keras.tree.map_structure(operator.itemgetter(rows), vectors)
+            for rows in (slice(count), slice(count, None))
+        )
 
     def compute_output_spec(
         self, inputs: Sequence[Any], training: bool | None = None
@@ -60,7 +64,8 @@ class Siamese(keras.layers.Layer):
 
 
 def _stack(*sides: Any) -> Any:
-    width = ops.maximum(*(ops.shape(side)[1] for side in sides))
+    # Keras's recurrent layers fail on a batch with no words at all.
+    width = ops.maximum(ops.maximum(*(ops.shape(side)[1] for side in sides)), 1)
     padded = [
         ops.pad(side, [[0, 0], [0, width - ops.shape(side)[1]]]) for side in sides
     ]

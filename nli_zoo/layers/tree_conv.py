@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from nli_zoo.arguments import check_choice, check_positive
 from nli_zoo.layers.layout import Batch, Layout, Shape, checked, first_mask
+from nli_zoo.layers.ragged_dense import affine
 from nli_zoo.layers.routing import gather_rows, sum_rows
 
 CHILD_WEIGHTS = ("matrix", "gate", "none")
@@ -28,7 +29,10 @@ class TreeConv(keras.layers.Layer):
         child_weights: `"matrix"` is the formula above. `"gate"` gives a child
             `(c_i @ child_kernel) * relation_gates[r_i]`, which takes far fewer
             weights. `"none"` ignores children, as a control for experiments.
-        child_scale: Multiplies the sum over children.
+        child_scale: Multiplies the sum over children, and what a head adds.
+        use_head: Whether a word also looks up the tree. With its own relation `r` and
+            its head `h`, it then adds `relation_biases[r]` and, unless it is a root,
+            `(h @ head_kernel) * head_gates[r]`.
         kernel_initializer: Initializes each `[in, units]` matrix.
         kernel_regularizer: Applies to the same matrices.
 
@@ -67,6 +71,7 @@ class TreeConv(keras.layers.Layer):
         *,
         child_weights: str = "matrix",
         child_scale: float = 1.0,
+        use_head: bool = False,
         kernel_initializer: Any = "glorot_uniform",
         kernel_regularizer: Any = None,
         **kwargs: Any,
@@ -77,6 +82,7 @@ class TreeConv(keras.layers.Layer):
         self.activation = keras.activations.get(activation)
         self.child_weights = check_choice("child_weights", child_weights, CHILD_WEIGHTS)
         self.child_scale = child_scale
+        self.use_head = use_head
         self.kernel_initializer = keras.initializers.get(kernel_initializer)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
         self.supports_masking = True
@@ -102,14 +108,17 @@ class TreeConv(keras.layers.Layer):
             )
         elif self.child_weights == "gate":
             self.child_kernel = self._add_kernel("child_kernel", width)
-            self.relation_gates = self.add_weight(
-                name="relation_gates",
-                shape=(self.num_relations, self.units),
-                initializer="ones",
-            )
+            self.relation_gates = self._add_for_relations("relation_gates", "ones")
         self.bias = self.add_weight(
             name="bias", shape=(self.units,), initializer="zeros"
         )
+        if self.use_head:
+            self.head_kernel = self._add_kernel("head_kernel", width)
+            self.head_gates = self._add_for_relations("head_gates", "ones")
+            self.relation_biases = self._add_for_relations("relation_biases", "zeros")
+
+    def _add_for_relations(self, name: str, initializer: str) -> keras.Variable:
+        return self.add_weight((self.num_relations, self.units), initializer, name=name)
 
     def _add_kernel(self, name: str, width: int | None) -> keras.Variable:
         return self.add_weight(
@@ -140,21 +149,41 @@ class TreeConv(keras.layers.Layer):
             (inputs[3], tf.cast(words, tf.int32)) if inputs[3:] else (words, None)
         )
 
-        # Written as an addition, this is fused into a oneDNN op that is slow whenever
-        # the number of rows changes, as it does in every batch.
-        outputs = tf.matmul(table, self.parent_kernel) - tf.negative(self.bias)[None]
-        if rows is None:
-            rows = layout.rows.values
+        if self.use_head:
+            outputs = _for_words(tf.matmul(table, self.parent_kernel), rows)
+            outputs += gather_rows(self.relation_biases + self.bias, relations)
+            outputs += self._from_heads(table, rows, parents, relations)
         else:
-            outputs = gather_rows(outputs, rows)
+            outputs = _for_words(affine(table, self.parent_kernel, self.bias), rows)
         if self.child_weights != "none":
-            children = tf.where(parents >= 0)[:, 0]
-            messages, sources = self._messages(
-                table, tf.gather(rows, children), tf.gather(relations, children)
-            )
-            targets = tf.gather(parents, children)
-            outputs += sum_rows(messages, sources, targets, tf.size(parents))
+            outputs += self._from_children(table, rows, parents, relations)
         return layout.restore(self.activation(outputs))
+
+    def _from_heads(
+        self, table: tf.Tensor, rows: Any, parents: tf.Tensor, relations: tf.Tensor
+    ) -> tf.Tensor:
+        # Row 0 is a shut gate, for roots.
+        gates = tf.pad(self.head_gates * self.child_scale, [[1, 0], [0, 0]])
+        gates = gather_rows(gates, tf.where(parents < 0, 0, relations + 1))
+        sources = tf.maximum(parents, 0)
+        sources = sources if rows is None else tf.gather(rows, sources)
+        return gather_rows(tf.matmul(table, self.head_kernel), sources) * gates
+
+    def _from_children(
+        self, table: tf.Tensor, rows: Any, parents: tf.Tensor, relations: tf.Tensor
+    ) -> tf.Tensor:
+        count = tf.size(parents)
+        if rows is None and self.child_weights == "gate":  # Nothing repeats.
+            gates = gather_rows(self.relation_gates * self.child_scale, relations)
+            messages = tf.matmul(table, self.child_kernel) * gates
+            return tf.math.unsorted_segment_sum(messages, parents, count)
+        children = tf.where(parents >= 0)[:, 0]
+        messages, sources = self._messages(
+            table,
+            children if rows is None else tf.gather(rows, children),
+            tf.gather(relations, children),
+        )
+        return sum_rows(messages, sources, tf.gather(parents, children), count)
 
     def _check_tree(
         self, layout: Layout, heads: tf.Tensor, relations: tf.Tensor
@@ -223,6 +252,11 @@ class TreeConv(keras.layers.Layer):
             "activation": keras.activations.serialize(self.activation),
             "child_weights": self.child_weights,
             "child_scale": self.child_scale,
+            "use_head": self.use_head,
             "kernel_initializer": keras.initializers.serialize(self.kernel_initializer),
             "kernel_regularizer": keras.regularizers.serialize(self.kernel_regularizer),
         }
+
+
+def _for_words(projected: tf.Tensor, rows: tf.Tensor | None) -> tf.Tensor:
+    return projected if rows is None else gather_rows(projected, rows)

@@ -1,19 +1,24 @@
 """The `keras.Model` that `build` returns, with its text handling and labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
+from numpy.typing import ArrayLike
 
-from nli_zoo.data.batches import EncodedPairs, model_inputs
-from nli_zoo.data.pairs import NO_LABEL, Pairs, label_key
+from nli_zoo.data.batches import EncodedPairs, by_length, model_inputs, sentence_inputs
+from nli_zoo.data.pairs import NO_LABEL, Pairs, as_list, check_texts, label_key
+from nli_zoo.models.attention import Attention, attention_weights
+from nli_zoo.models.parts import SENTENCE_VECTORS
 from nli_zoo.optimizers import AdamWithSparseEmbeddings
-from nli_zoo.text import Preprocessor, Trees
+from nli_zoo.text import Preprocessor
+from nli_zoo.text.preprocessor import parse_texts
 
 FORMAT_VERSION = 1
 _WORDS_PER_BATCH = 12_000
+_PAIRS_PER_MATCH = 1_024
 _IDS = tf.RaggedTensorSpec([None, None], tf.int32)
 
 
@@ -44,13 +49,22 @@ class PairClassifier(keras.Model):
         super().__init__(*args, **kwargs)
         self.preprocessor = preprocessor
         self.labels = check_labels(labels)
-        self._score = tf.function(
-            lambda sentences, rows: self(model_inputs(sentences, rows), training=False),
-            input_signature=[
-                Trees(_IDS, _IDS, _IDS),
-                tf.TensorSpec([None, 2], tf.int64),
-            ],
-            autograph=False,
+        sentences = preprocessor.kind(*[_IDS] * len(preprocessor.kind._fields))
+        self._score = _traced(
+            lambda *batch: self(model_inputs(*batch), training=False),
+            sentences,
+            tf.TensorSpec([None, 2], tf.int64),
+        )
+        self._encode = _traced(
+            lambda *batch: self.get_encoder()(sentence_inputs(*batch), training=False),
+            sentences,
+            tf.TensorSpec([None], tf.int64),
+        )
+        self._match = _traced(
+            lambda *vectors: keras.Function(
+                self.get_layer(SENTENCE_VECTORS).output, self.output
+            )(list(vectors)),
+            *[tf.TensorSpec([None, None])] * 2,
         )
 
     def compile_for_labels(
@@ -110,13 +124,83 @@ class PairClassifier(keras.Model):
         encoded = EncodedPairs.encode(
             pairs, self.preprocessor, self.labels, cache=False
         )
+        return self._predictions(self.probabilities(encoded))
+
+    def probabilities(self, pairs: EncodedPairs) -> np.ndarray:
+        """Returns `float[pairs, labels]`, in order, from batches of like length."""
         scores = np.empty((len(pairs), len(self.labels)))
-        for batch in encoded.by_length(_WORDS_PER_BATCH):
-            scores[batch] = self._score(encoded.sentences, encoded.rows[batch])
+        for batch in pairs.by_length(_WORDS_PER_BATCH):
+            scores[batch] = self._score(pairs.sentences, pairs.rows[batch])
+        return scores
+
+    def _predictions(self, scores: np.ndarray) -> list[Prediction]:
         return [
             Prediction(self.labels[best], dict(zip(self.labels, row, strict=True)))
             for best, row in zip(scores.argmax(axis=1), scores.tolist(), strict=True)
         ]
+
+    def get_encoder(self) -> keras.Model:
+        """Returns the model from one sentence's padded ids to its vector.
+
+        Raises:
+            ValueError: This model reads both sentences together.
+        """
+        if SENTENCE_VECTORS not in (layer.name for layer in self.layers):
+            raise ValueError(
+                f"{self.name} has no sentence encoder: it reads a pair as a whole."
+            )
+        return self.get_layer(SENTENCE_VECTORS).encoder
+
+    def encode(self, texts: str | Iterable[str]) -> np.ndarray:
+        """Returns `float32[texts, width]` for `match`. One string gives one row."""
+        width = self.get_encoder().output.shape[-1]
+        texts = check_texts(as_list("texts", texts), _locate_text)
+        vectors = np.empty((len(texts), width), np.float32)
+        if texts:
+            sentences = self.preprocessor.encode(texts, _locate_text, cache=False)
+            lengths = np.diff(sentences.tokens.row_splits)
+            for batch in by_length(lengths, _WORDS_PER_BATCH):
+                vectors[batch] = self._encode(sentences, batch)
+        return vectors
+
+    def match(self, premises: ArrayLike, hypotheses: ArrayLike) -> list[Prediction]:
+        """Like `classify`, from what `encode` gave. One row goes with all the others."""
+        width = self.get_encoder().output.shape[-1]
+        sides = [np.atleast_2d(each) for each in (premises, hypotheses)]
+        if (
+            any(each.shape[1:] != (width,) or each.dtype.kind != "f" for each in sides)
+            or len({len(each) for each in sides} - {1}) > 1
+        ):
+            raise ValueError(
+                f"`match` takes two arrays from `encode`, each {width} wide, with equal "
+                "numbers of rows or with one row. Received: "
+                + " and ".join(f"{each.dtype}{list(each.shape)}" for each in sides)
+                + "."
+            )
+        sides = np.broadcast_arrays(*sides)
+        scores = np.empty((len(sides[0]), len(self.labels)))
+        for start in range(0, len(scores), _PAIRS_PER_MATCH):
+            batch = slice(start, start + _PAIRS_PER_MATCH)
+            scores[batch] = self._match(*(np.float32(each[batch]) for each in sides))
+        return self._predictions(scores)
+
+    def attention(self, premise: str, hypothesis: str) -> Attention:
+        """Returns the words of one pair, and the attention that each was given.
+
+        Raises:
+            ValueError: This model has no attention.
+        """
+        pair = Pairs([premise], [hypothesis])
+        (parsed,) = parse_texts(
+            self.preprocessor.parser, pair.texts, pair.locate_text, cache=False
+        )
+        inputs = model_inputs(self.preprocessor.to_ids(parsed), tf.constant([[0, 1]]))
+        premise_words, hypothesis_words = (
+            [word.decode() for word in row]
+            for row in self.preprocessor.as_read(parsed).tokens.to_list()
+        )
+        weights = attention_weights(self, inputs)
+        return Attention(premise_words, hypothesis_words, **weights)
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -138,6 +222,14 @@ class PairClassifier(keras.Model):
             )
         config["preprocessor"] = Preprocessor.from_config(config["preprocessor"])
         return super().from_config(config, custom_objects)
+
+
+def _traced(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
+    return tf.function(function, input_signature=signature, autograph=False)
+
+
+def _locate_text(index: int) -> str:
+    return f"The text at position {index}"
 
 
 def check_labels(labels: Iterable[object]) -> tuple[str, ...]:

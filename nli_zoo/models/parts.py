@@ -1,40 +1,104 @@
 """Wiring that architectures share."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import keras
 
 from nli_zoo.arguments import check_positive
 from nli_zoo.data.pairs import SIDES
-from nli_zoo.layers import HeuristicMatch, Siamese
-from nli_zoo.text import Trees
+from nli_zoo.layers import (
+    DistinctWords,
+    HeuristicMatch,
+    KeepWeights,
+    Pooling,
+    RaggedDropout,
+    Siamese,
+    Unpad,
+    WordEmbedding,
+)
 
-Graph = tuple[dict[str, keras.KerasTensor], keras.KerasTensor]
+Inputs = dict[str, keras.KerasTensor]
+Graph = tuple[Inputs, keras.KerasTensor]
+Widths = int | Sequence[int]
+
+# The name of the `Siamese` layer in a model that gives each sentence one vector.
+SENTENCE_VECTORS = "siamese"
 
 
-def tree_inputs(prefix: str = "") -> dict[str, keras.KerasTensor]:
-    """Returns the padded inputs for one sentence's tree."""
-    return {
-        name: keras.Input((None,), dtype="int32", name=prefix + name)
-        for name in Trees._fields
-    }
+class Setup(NamedTuple):
+    """What `build` hands to an architecture.
 
+    Attributes:
+        fields: The inputs that each sentence has: `"tokens"`, and any others.
+        embedding: The word vectors, unless the model reads tags.
+        num_relations: How many relation ids there are.
+        num_labels: How many labels there are.
+    """
 
-def match_sentences(encoder: keras.Model, heuristics: Sequence[str]) -> Graph:
-    """Returns a pair's inputs, and the match of its two sentence vectors."""
-    sides = [tree_inputs(f"{side}_") for side in SIDES]
-    vectors = Siamese(encoder, name="siamese")(sides)
-    inputs = {tensor.name: tensor for side in sides for tensor in side.values()}
-    return inputs, HeuristicMatch(heuristics, name="match")(vectors)
+    fields: Sequence[str]
+    embedding: WordEmbedding
+    num_relations: int
+    num_labels: int
+
+    def sentence_inputs(self, prefix: str = "") -> Inputs:
+        """Returns the padded inputs for one sentence, by field."""
+        return {
+            name: keras.Input((None,), dtype="int32", name=prefix + name)
+            for name in self.fields
+        }
+
+    def pair_inputs(self) -> tuple[Inputs, list[Inputs]]:
+        """Returns a model's inputs by their names, and the same by side and field."""
+        sides = [self.sentence_inputs(f"{side}_") for side in SIDES]
+        return {each.name: each for side in sides for each in side.values()}, sides
+
+    def read_words(self, dropout: float) -> tuple[Inputs, list[Any]]:
+        """Returns an encoder's inputs, and `[rows, *other fields, word vectors]`.
+
+        That list is ragged, with a vector for each distinct word: see `DistinctWords`.
+        """
+        sentence = self.sentence_inputs()
+        tokens, *others = Unpad()(list(sentence.values()))
+        ids, rows = DistinctWords()(tokens)
+        # A word drops the same elements on both sides, and so still matches itself.
+        return sentence, [rows, *others, RaggedDropout(dropout)(self.embedding(ids))]
+
+    def encode_pair(
+        self, sentence: Inputs, encoding: Any, name: str = "words"
+    ) -> tuple[Inputs, Any]:
+        """Returns a model's inputs, and each side's `encoding` of its `sentence`."""
+        inputs, sides = self.pair_inputs()
+        encoder = keras.Model(sentence, encoding, name="encoder")
+        return inputs, Siamese(encoder, name=name)(sides)
+
+    def match_sentences(
+        self, sentence: Inputs, vector: Any, heuristics: Sequence[str]
+    ) -> Graph:
+        """Returns a model's inputs, and the match of each side's sentence `vector`."""
+        inputs, vectors = self.encode_pair(sentence, vector, SENTENCE_VECTORS)
+        return inputs, HeuristicMatch(heuristics, name="match")(vectors)
+
+    def classify(
+        self,
+        features: Any,
+        widths: Widths = (),
+        activation: str = "relu",
+        dropout: float = 0.0,
+        **options: Any,
+    ) -> Any:
+        """Returns label probabilities, through dense layers with dropout around each."""
+        features = RaggedDropout(dropout)(features)
+        features = dense_layers(
+            features, widths, "classifier", dropout, activation=activation, **options
+        )
+        return keras.layers.Dense(
+            self.num_labels, "softmax", dtype="float32", name="probabilities", **options
+        )(features)
 
 
 def dense_layers(
-    features: Any,
-    widths: int | Sequence[int],
-    name: str,
-    dropout: float = 0.0,
-    **options: Any,
+    features: Any, widths: Widths, name: str, dropout: float = 0.0, **options: Any
 ) -> Any:
     """Applies a `Dense(width, **options)` of each width, each with any dropout."""
     for index, width in enumerate(widths if isinstance(widths, Sequence) else [widths]):
@@ -43,5 +107,31 @@ def dense_layers(
             features
         )
         if dropout:
-            features = keras.layers.Dropout(dropout)(features)
+            features = RaggedDropout(dropout)(features)
     return features
+
+
+def chain(*layers: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Returns a function that applies layers in turn, for both sides to share."""
+
+    def apply(features: Any) -> Any:
+        for layer in layers:
+            features = layer(features)
+        return features
+
+    return apply
+
+
+def keep_alignment(outputs: Sequence[Any]) -> list[Any]:
+    """Returns what an alignment layer gave each side, with its weights kept."""
+    names = ("over_hypothesis", "over_premise")
+    return [
+        KeepWeights(name=name)([outputs[side], outputs[side + 2]])
+        for side, name in enumerate(names)
+    ]
+
+
+def pool_sides(sides: Sequence[Any], *modes: str) -> Any:
+    """Returns each side's words, pooled in each way, as one vector."""
+    pooled = [Pooling(mode)(words) for words in sides for mode in modes]
+    return keras.layers.Concatenate()(pooled)

@@ -35,7 +35,7 @@ def load(
         raise ValueError(
             f"{path} is not from `nli_zoo.build`. Use `keras.saving.load_model`."
         )
-    if parser is not None:
+    if parser is not None and model.preprocessor.parser:
         moved = model.preprocessor.parser.moved_to(parser)
         model.preprocessor = dataclasses.replace(model.preprocessor, parser=moved)
     return model

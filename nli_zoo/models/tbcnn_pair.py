@@ -5,9 +5,9 @@ from functools import partial
 
 import keras
 
-from nli_zoo.layers import DistinctWords, Pooling, TreeConv, Unpad, WordEmbedding
+from nli_zoo.layers import Pooling, TreeConv
 from nli_zoo.layers.heuristic_match import PAPER_HEURISTICS
-from nli_zoo.models.parts import Graph, dense_layers, match_sentences, tree_inputs
+from nli_zoo.models.parts import Graph, Setup, Widths, dense_layers
 
 # Chosen on SNLI's validation pairs. docs/results.md compares the two.
 TUNED = {
@@ -34,17 +34,15 @@ PAPER = {
 
 
 def wire(
-    embedding: WordEmbedding,
-    num_relations: int,
-    num_labels: int,
+    setup: Setup,
     *,
     units: int = 300,
     child_weights: str = "matrix",
     child_scale: float = 0.1,
     word_units: int = 0,
-    hidden_units: int | Sequence[int] = 300,
+    hidden_units: Widths = 300,
     heuristics: Sequence[str] = PAPER_HEURISTICS,
-    classifier_units: int | Sequence[int] = (),
+    classifier_units: Widths = (),
     dropout: float = 0.2,
     word_dropout: float = 0.0,
     l2: float = 0.0,
@@ -52,9 +50,7 @@ def wire(
     """Tree convolution, max pooling, a hidden layer, heuristic match, softmax.
 
     Args:
-        embedding: The word vectors.
-        num_relations: How many relation ids there are.
-        num_labels: How many labels there are.
+        setup: The word vectors, and the numbers of relations and labels.
         units: The width of the tree convolution.
         child_weights: See `TreeConv`.
         child_scale: See `TreeConv`. It changes how fast children's weights learn,
@@ -68,19 +64,14 @@ def wire(
         l2: Adds this times the sum of squares of every kernel to the loss.
     """
     regularizer = keras.regularizers.L2(l2) if l2 else None
-    dense = partial(dense_layers, kernel_regularizer=regularizer)
     convolution = partial(
         TreeConv,
-        num_relations=num_relations,
+        num_relations=setup.num_relations,
         activation=None,
         kernel_regularizer=regularizer,
     )
 
-    sentence = tree_inputs()
-    tokens, heads, relations = Unpad()(list(sentence.values()))
-    ids, rows = DistinctWords()(tokens)
-    # A word drops the same elements on both sides, and so still matches itself.
-    tree = [rows, heads, relations, keras.layers.Dropout(word_dropout)(embedding(ids))]
+    sentence, tree = setup.read_words(word_dropout)
     subtrees = convolution(
         units, child_weights=child_weights, child_scale=child_scale, name="tree_conv"
     )
@@ -92,18 +83,16 @@ def wire(
     vector = keras.layers.ReLU()(vector)
     # The paper names no activation here. With tanh a product can be negative, and
     # the model learns much faster than with ReLU.
-    vector = dense(vector, hidden_units, "hidden", activation="tanh")
-    encoder = keras.Model(sentence, vector, name="encoder")
-
-    inputs, match = match_sentences(encoder, heuristics)
-    # Dropout any earlier would make a sentence differ from itself.
-    match = keras.layers.Dropout(dropout)(match)
-    match = dense(match, classifier_units, "classifier", dropout, activation="relu")
-    softmax = keras.layers.Dense(
-        num_labels,
-        "softmax",
+    vector = dense_layers(
+        vector,
+        hidden_units,
+        "hidden",
+        activation="tanh",
         kernel_regularizer=regularizer,
-        dtype="float32",
-        name="probabilities",
     )
-    return inputs, softmax(match)
+
+    inputs, match = setup.match_sentences(sentence, vector, heuristics)
+    # Dropout any earlier would make a sentence differ from itself.
+    return inputs, setup.classify(
+        match, classifier_units, "relu", dropout, kernel_regularizer=regularizer
+    )

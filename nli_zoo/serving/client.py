@@ -11,8 +11,9 @@ import tensorflow as tf
 from nli_zoo.data.pairs import SIDES, Pairs
 from nli_zoo.models.classifier import PairClassifier
 from nli_zoo.serving.saved_model import PARSER_FILE, latest_version
-from nli_zoo.text import SpacyParser, Trees
+from nli_zoo.text import SpacyParser
 from nli_zoo.text.preprocessor import parse_texts
+from nli_zoo.text.sentences import concatenate
 
 
 def parsed_request(
@@ -35,17 +36,22 @@ def parsed_request(
         if isinstance(model, PairClassifier)
         else _parser_of(Path(model))
     )
-    trees = Trees.concatenate(
+    if parser is None:
+        raise ValueError(
+            "This model needs no parse. Send raw `premise` and `hypothesis` strings to "
+            "its `serving_default` signature."
+        )
+    sentences = concatenate(
         parse_texts(parser, pairs.texts, pairs.locate_text, cache=False)
     )
     request = {}
     for side, rows in zip(
         SIDES, (slice(len(pairs)), slice(len(pairs), None)), strict=True
     ):
-        for name, field in trees._asdict().items():
+        for name, field in sentences._asdict().items():
             request[f"{side}_{name}"] = field[rows].to_tensor().numpy()
         request[f"{side}_lengths"] = tf.cast(
-            trees.tokens[rows].row_lengths(), tf.int32
+            sentences.tokens[rows].row_lengths(), tf.int32
         ).numpy()
     return request
 
@@ -58,8 +64,10 @@ def rest_body(request: dict[str, np.ndarray]) -> str:
     )
 
 
-def _parser_of(export: Path) -> SpacyParser:
+def _parser_of(export: Path) -> SpacyParser | None:
     for version in (export, export / str(latest_version(export))):
         if (version / PARSER_FILE).exists():
             return SpacyParser(**json.loads((version / PARSER_FILE).read_bytes()))
+        if (version / "saved_model.pb").exists():
+            return None
     raise FileNotFoundError(f"{export} holds no export from `nli_zoo.export`.")

@@ -9,7 +9,7 @@ import tensorflow as tf
 
 from nli_zoo.files import staging
 from nli_zoo.models.classifier import PairClassifier
-from nli_zoo.serving.signatures import PARSED_INPUTS, classify_parsed
+from nli_zoo.serving.signatures import make_signatures
 
 # Tells a client which pipeline to parse with.
 PARSER_FILE = "assets.extra/parser.json"
@@ -25,20 +25,16 @@ def export(model: PairClassifier, folder: str | os.PathLike[str]) -> Path:
     module.weights = [weight.value for weight in model.weights]
     module.tables = [
         model.preprocessor.vocabulary.table,
-        model.preprocessor.relation_table,
+        model.preprocessor.annotation_table,
     ]
-    parsed = tf.function(
-        lambda **request: classify_parsed(model, request), autograph=False
-    )
-    signatures = {"parsed": parsed.get_concrete_function(**PARSED_INPUTS)}
+    signatures = make_signatures(model)
 
     folder = Path(folder)
     with staging(folder) as staged:
         tf.saved_model.save(module, str(staged), signatures)
-        (staged / PARSER_FILE).parent.mkdir()
-        (staged / PARSER_FILE).write_text(
-            json.dumps(dataclasses.asdict(model.preprocessor.parser))
-        )
+        if parser := model.preprocessor.parser:
+            (staged / PARSER_FILE).parent.mkdir()
+            (staged / PARSER_FILE).write_text(json.dumps(dataclasses.asdict(parser)))
         while True:
             target = folder / str(latest_version(folder) + 1)
             try:

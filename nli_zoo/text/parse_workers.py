@@ -16,16 +16,16 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 def parse_chunks(
-    folder: str, fingerprint: str, chunks: Sequence[list[str]], workers: int
+    pipeline: tuple[str, str, str], chunks: Sequence[list[str]], workers: int
 ) -> Generator[list[str], None, None]:
-    """Yields `spacy_worker.parse` of each chunk, in order.
+    """Yields `spacy_worker.parse(*pipeline, chunk)` for each chunk, in order.
 
     `multiprocessing` does not serve here: a fork hangs once TensorFlow has started
     its threads, and a spawn runs the user's script again and imports TensorFlow.
     """
     if workers <= 1:
         for chunk in chunks:
-            yield spacy_worker.parse(folder, fingerprint, chunk)
+            yield spacy_worker.parse(*pipeline, chunk)
         return
 
     idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -33,7 +33,7 @@ def parse_chunks(
     def ask(chunk: list[str]) -> list[str]:
         worker = idle.get()
         try:
-            request = json.dumps([folder, fingerprint, chunk])
+            request = json.dumps([*pipeline, chunk])
             print(request, file=worker.stdin, flush=True)
             return list(json.loads(worker.stdout.readline()))
         except (BrokenPipeError, json.JSONDecodeError):

@@ -1,4 +1,4 @@
-"""Dependency parsing with spaCy."""
+"""Dependency parsing and tagging with spaCy."""
 
 import contextlib
 import dataclasses
@@ -14,6 +14,7 @@ import joblib
 import numpy as np
 from tqdm.auto import tqdm
 
+from nli_zoo.arguments import check_choice
 from nli_zoo.text import spacy_worker
 from nli_zoo.text.parse_cache import ParseCache
 from nli_zoo.text.parse_workers import parse_chunks
@@ -26,33 +27,41 @@ _CHUNKS_PER_WORKER = 4
 
 @dataclasses.dataclass(frozen=True)
 class SpacyParser:
-    """Parses tokenized sentences with one exact spaCy pipeline.
+    """Parses or tags tokenized sentences with one exact spaCy pipeline.
 
-    Make one with `SpacyParser.open`. A model saves both fields, and so refuses any
+    Make one with `SpacyParser.open`. A model saves these fields, and so refuses any
     pipeline other than the one it was trained with.
 
     Attributes:
         pipeline: A package name or a folder.
         identity: The pipeline's name, its version and a digest of its weights.
+        component: `"parser"` or `"tagger"`. The other one is never loaded.
     """
 
     pipeline: str
     identity: str
+    component: str = "parser"
 
     @classmethod
-    def open(cls, pipeline: str | os.PathLike[str] = DEFAULT_PARSER) -> "SpacyParser":
+    def open(
+        cls,
+        pipeline: str | os.PathLike[str] = DEFAULT_PARSER,
+        component: str = "parser",
+    ) -> "SpacyParser":
         """Returns a parser for whichever version of `pipeline` is installed."""
         name = _name_of(pipeline)
-        return cls(name, _inspect(name, wanted=None)[1])
+        check_choice("component", component, ("parser", "tagger"))
+        return cls(name, _inspect(name, component, wanted=None)[1], component)
 
     def moved_to(self, pipeline: str | os.PathLike[str]) -> "SpacyParser":
         """Returns this parser at another place, having checked that it is the same."""
         name = _name_of(pipeline)
-        return SpacyParser(name, _inspect(name, wanted=self.identity)[1])
+        _inspect(name, self.component, wanted=self.identity)
+        return dataclasses.replace(self, pipeline=name)
 
     @functools.cached_property
     def _folder(self) -> Path:
-        return _inspect(self.pipeline, wanted=self.identity)[0]
+        return _inspect(self.pipeline, self.component, wanted=self.identity)[0]
 
     def parse(
         self,
@@ -71,9 +80,10 @@ class SpacyParser:
 
         Returns:
             For each sentence, its words' heads and relations, as in
-            `"1 nsubj -1 ROOT"`. `Trees.from_parses` makes tensors of these.
+            `"1 nsubj -1 ROOT"`. `Trees.from_parses` makes tensors of these. A
+            tagger gives their tags, as in `"NNS VBP"`.
         """
-        folder = str(self._folder)
+        pipeline = (str(self._folder), self.identity, self.component)
         distinct = dict.fromkeys(sentences)
         with contextlib.ExitStack() as stack:
             store = ParseCache(self.identity if cache else None)
@@ -83,7 +93,7 @@ class SpacyParser:
             if workers is None:
                 cores = int(os.getenv("NLI_ZOO_WORKERS") or joblib.cpu_count())
                 workers = min(cores, len(chunks) // _CHUNKS_PER_WORKER)
-            results = parse_chunks(folder, self.identity, chunks, workers)
+            results = parse_chunks(pipeline, chunks, workers)
             stack.callback(results.close)
             progress = tqdm(
                 desc="Parsing",
@@ -115,7 +125,7 @@ def _chunk(sentences: list[str]) -> list[list[str]]:
     return [[sentence for _, sentence in group] for _, group in groups]
 
 
-def _inspect(pipeline: str, wanted: str | None) -> tuple[Path, str]:
+def _inspect(pipeline: str, component: str, wanted: str | None) -> tuple[Path, str]:
     """Returns a pipeline's folder and identity, having checked that it will do."""
     trained = f"This model was trained with the spaCy pipeline {wanted}. " * bool(
         wanted
@@ -128,15 +138,15 @@ def _inspect(pipeline: str, wanted: str | None) -> tuple[Path, str]:
         )
     meta = json.loads((folder / "meta.json").read_bytes())
     name = f"{meta['lang']}_{meta['name']}-{meta['version']}"
-    if "parser" not in meta["pipeline"]:
+    if component not in meta["pipeline"]:
         raise ValueError(
-            f"{trained}The spaCy pipeline {pipeline!r} ({name}) has no parser. "
+            f"{trained}The spaCy pipeline {pipeline!r} ({name}) has no {component}. "
             f"Use one that has, such as {DEFAULT_PARSER}."
         )
     # Home-trained pipelines all carry the same name and version by default.
     digest = hashlib.sha256()
     for weights in sorted(folder.glob("*/model")):
-        if weights.parent.name not in spacy_worker.UNUSED:
+        if weights.parent.name not in spacy_worker.unused(component):
             digest.update(weights.read_bytes())
     identity = f"{name}-{digest.hexdigest()[:8]}"
     if wanted not in (None, identity):

@@ -11,14 +11,11 @@ import tensorflow as tf
 from nli_zoo.arguments import check_choice
 from nli_zoo.text.parser import SpacyParser
 from nli_zoo.text.relations import RELATIONS
+from nli_zoo.text.sentences import Sentences, TaggedWords, Words, concatenate
+from nli_zoo.text.tags import TAGS
 from nli_zoo.text.tokenizer import TEXTS_PER_SLICE, spaced_words
-from nli_zoo.text.trees import MAX_WORDS, Trees, collapse
+from nli_zoo.text.trees import MAX_WORDS, Trees, collapse, split_fields
 from nli_zoo.text.vocabulary import Vocabulary, id_table
-
-_STRINGS = tf.RaggedTensorSpec([None, None], tf.string)
-_TREES_OF_STRINGS = Trees(
-    _STRINGS, tf.RaggedTensorSpec([None, None], tf.int32), _STRINGS
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,18 +24,23 @@ class Preprocessor:
 
     Attributes:
         vocabulary: The words.
-        parser: The spaCy pipeline.
+        parser: The spaCy pipeline, or `None` for a model that reads words alone.
         trees: `"basic"` or `"collapsed"`.
         relations: The relations with ids of their own, from 1. Others have id 0.
     """
 
     vocabulary: Vocabulary
-    parser: SpacyParser
-    trees: str
-    relations: tuple[str, ...]
+    parser: SpacyParser | None = None
+    trees: str = "basic"
+    relations: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_choice("trees", self.trees, RELATIONS)
+
+    @property
+    def kind(self) -> type[Sentences]:
+        """What the model reads of a sentence. Its fields name the model's inputs."""
+        return kind_from(self.parser)
 
     @property
     def num_relations(self) -> int:
@@ -46,40 +48,48 @@ class Preprocessor:
         return len(self.relations) + 1
 
     @functools.cached_property
-    def relation_table(self) -> tf.lookup.StaticHashTable:
-        """The lookup table, which an export has to track."""
-        return id_table(self.relations)
+    def annotation_table(self) -> tf.lookup.StaticHashTable:
+        """The lookup table of tags or relations, which an export has to track."""
+        return id_table(TAGS if self.kind is TaggedWords else self.relations)
 
-    def to_ids(self, trees: Trees) -> Trees:
-        """Turns basic trees of strings into trees of ids, in core TensorFlow ops."""
-        words, heads, relations = (
-            collapse(trees) if self.trees == "collapsed" else trees
-        )
-        return Trees(
-            words.with_values(self.vocabulary.lookup(words.values)),
-            heads,
-            relations.with_values(self.relation_table.lookup(relations.values)),
-        )
+    def as_read(self, sentences: Sentences) -> Sentences:
+        """Returns sentences of strings with just the words that the model reads."""
+        if isinstance(sentences, Trees) and self.trees == "collapsed":
+            return collapse(sentences)
+        return sentences
+
+    def to_ids(self, sentences: Sentences) -> Sentences:
+        """Turns what `parse_texts` gives into ids, in core TensorFlow ops."""
+        sentences = self.as_read(sentences)
+        fields = sentences._asdict()
+        for name in sorted(fields.keys() - {"heads"}):
+            table = self.vocabulary if name == "tokens" else self.annotation_table
+            fields[name] = fields[name].with_values(table.lookup(fields[name].values))
+        return type(sentences)(**fields)
 
     @functools.cached_property
-    def _traced_to_ids(self) -> Callable[[Trees], Trees]:
+    def _traced_to_ids(self) -> Callable[[Sentences], Sentences]:
+        specs = [
+            tf.RaggedTensorSpec([None, None], field_dtype(name))
+            for name in self.kind._fields
+        ]
         return tf.function(
-            self.to_ids, input_signature=[_TREES_OF_STRINGS], autograph=False
+            self.to_ids, input_signature=[self.kind(*specs)], autograph=False
         )
 
     def encode(
         self, texts: Sequence[str], locate: Callable[[int], str], *, cache: bool
-    ) -> Trees:
-        """Like `parse_texts`, but returns all the trees at once, as ids."""
+    ) -> Sentences:
+        """Like `parse_texts`, but returns all the sentences at once, as ids."""
         parsed = parse_texts(self.parser, texts, locate, cache=cache)
-        return Trees.concatenate(map(self._traced_to_ids, parsed))
+        return concatenate(map(self._traced_to_ids, parsed))
 
     def get_config(self) -> dict[str, Any]:
         """Returns JSON for `from_config`."""
         return {
             # One string: Keras is slow to walk a long list.
             "vocabulary": " ".join(self.vocabulary.words),
-            "parser": dataclasses.asdict(self.parser),
+            "parser": self.parser and dataclasses.asdict(self.parser),
             "trees": self.trees,
             "relations": list(self.relations),
         }
@@ -89,23 +99,35 @@ class Preprocessor:
         """Undoes `get_config`. The spaCy pipeline is not needed until a parse."""
         return cls(
             Vocabulary(config["vocabulary"].split()),
-            SpacyParser(**config["parser"]),
+            config["parser"] and SpacyParser(**config["parser"]),
             config["trees"],
             tuple(config["relations"]),
         )
 
 
+def kind_from(parser: SpacyParser | None) -> type[Sentences]:
+    """Returns the kind of sentences that `parse_texts` makes with `parser`."""
+    if parser is None:
+        return Words
+    return Trees if parser.component == "parser" else TaggedWords
+
+
+def field_dtype(name: str) -> tf.DType:
+    """Returns the type of a sentence's field, before it is turned into ids."""
+    return tf.int32 if name == "heads" else tf.string
+
+
 def parse_texts(
-    parser: SpacyParser,
+    parser: SpacyParser | None,
     texts: Sequence[str],
     locate: Callable[[int], str],
     *,
     cache: bool,
-) -> Iterator[Trees]:
-    """Checks, tokenizes and parses texts, and yields basic trees a slice at a time.
+) -> Iterator[Sentences]:
+    """Checks, tokenizes and parses texts, and yields them a slice at a time.
 
     Args:
-        parser: The spaCy pipeline.
+        parser: The spaCy pipeline. With `None`, texts are only tokenized.
         texts: Raw texts.
         locate: Says, for an error message, where the text at an index came from.
         cache: Whether to use the disk cache of parses.
@@ -119,5 +141,8 @@ def parse_texts(
             raise ValueError(
                 f"{locate(index)} has {count:,} tokens. The limit is {MAX_WORDS:,}."
             )
+    if parser is None:
+        return (Words(split_fields(some)) for some in slices(sentences))
     parses = parser.parse(sentences, cache=cache)
-    return map(Trees.from_parses, slices(sentences), slices(parses))
+    read = (Trees if kind_from(parser) is Trees else TaggedWords).from_parses
+    return map(read, slices(sentences), slices(parses))

@@ -1,6 +1,6 @@
 """Dependency trees as ragged tensors, and how they collapse."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -26,15 +26,14 @@ class Trees(NamedTuple):
     @classmethod
     def from_parses(cls, sentences: Sequence[str], parses: Sequence[str]) -> "Trees":
         """Returns trees of strings, from what `SpacyParser.parse` takes and gives."""
-        words = tf.strings.split(tf.constant(sentences, tf.string), " ")
-        fields = tf.strings.split(tf.constant(parses, tf.string), " ").values
+        words, fields = split_fields(sentences), split_fields(parses).values
         heads = tf.strings.to_number(fields[::2], tf.int32)
         return cls(words, words.with_values(heads), words.with_values(fields[1::2]))
 
-    @classmethod
-    def concatenate(cls, batches: Iterable["Trees"]) -> "Trees":
-        """Returns the rows of one or more batches as one."""
-        return cls(*(tf.concat(field, axis=0) for field in zip(*batches, strict=True)))
+
+def split_fields(lines: Sequence[str]) -> tf.RaggedTensor:
+    """Splits Python strings at single spaces, into `string[batch, (fields)]`."""
+    return tf.strings.split(tf.constant(lines, tf.string), " ")
 
 
 def collapse(trees: Trees) -> Trees:

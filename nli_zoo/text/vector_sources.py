@@ -42,10 +42,10 @@ def _read_pipeline(name: str, folder: Path) -> Iterator[Entry]:
             f"The spaCy pipeline {name!r} has no table of word vectors. "
             f"Use one that has, such as {DEFAULT_VECTORS}."
         )
-    table = np.asarray(vocab.vectors.data)
+    read = np.asarray(vocab.vectors.data).__getitem__
     for key, row in vocab.vectors.key2row.items():
         if key in vocab.strings:
-            yield vocab.strings[key], partial(table.take, row, axis=0)
+            yield vocab.strings[key], partial(read, row)
 
 
 def _read_text_file(path: Path) -> Iterator[Entry]:

@@ -7,9 +7,12 @@ import more_itertools
 import numpy as np
 
 from nli_zoo.messages import note
-from nli_zoo.text.tokenizer import TEXTS_PER_SLICE, spaced_words
+from nli_zoo.text.tokenizer import spaced_words
 from nli_zoo.text.vector_sources import read_entries
 from nli_zoo.text.vocabulary import Vocabulary, normalize_all
+
+# Larger chunks live long enough to set off Python's slow, full garbage collections.
+_ENTRIES_PER_CHUNK = 500
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,7 +54,7 @@ def load_vectors(
     words = dict.fromkeys(vocabulary.words)
     found: dict[str, np.ndarray] = {}
     exact = set()
-    for entries in more_itertools.chunked(read_entries(source), TEXTS_PER_SLICE // 10):
+    for entries in more_itertools.chunked(read_entries(source), _ENTRIES_PER_CHUNK):
         written = [word for word, _ in entries]
         normals = normalize_all(written)
         # An entry that the tokenizer would split could never be looked up.

@@ -1,6 +1,5 @@
 """The one training routine: pairs in; a model, its metrics and its export out."""
 
-import dataclasses
 import hashlib
 import json
 import math
@@ -11,14 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import keras
-import tensorflow as tf
 
-from nli_zoo.data import EncodedPairs, Splits
+from nli_zoo.data import EncodedPairs, Pairs, Splits
+from nli_zoo.evaluation.scoring import evaluate
+from nli_zoo.layers import WordEmbedding
 from nli_zoo.messages import note
+from nli_zoo.models.building import build
 from nli_zoo.models.classifier import PairClassifier
 from nli_zoo.models.saving import load
-from nli_zoo.models.zoo import build
-from nli_zoo.serving.saved_model import export, latest_version
+from nli_zoo.serving import saved_model
 from nli_zoo.training.run_folder import History, RunFolder
 from nli_zoo.training.settings import Settings
 
@@ -31,6 +31,7 @@ def train(
     out: str | os.PathLike[str],
     *,
     overwrite: bool = False,
+    export: bool = True,
 ) -> dict[str, Any]:
     """Trains a model, keeps its best epoch, scores it on the test pairs and exports it.
 
@@ -42,6 +43,7 @@ def train(
         settings: The model and how to train it.
         out: Gets `model`, `metrics.json`, `logs` and `serving/1`.
         overwrite: Whether to replace a finished or different run in `out`.
+        export: Whether to write `serving/1`.
 
     Returns:
         What `metrics.json` holds.
@@ -51,7 +53,7 @@ def train(
     model = build(settings.model, **options)
     for pairs in splits:  # A bad label should not wait behind minutes of parsing.
         pairs.label_ids(model.labels)
-    recorded = json.loads(json.dumps(dataclasses.asdict(settings), default=os.fspath))
+    recorded = settings.as_json()
     text_handling = json.dumps(model.preprocessor.get_config()).encode()
     description = {
         **recorded,
@@ -75,21 +77,21 @@ def train(
 
         best = load(folder.model)
         metrics = {
-            "test_accuracy": _accuracy(best, test),
-            "validation_accuracy": _accuracy(best, validation),
+            **_scores("test", best, splits.test),
+            **_scores("validation", best, splits.validation),
             "train_pairs": len(training),
-            "validation_pairs": len(validation),
-            "test_pairs": len(test),
             "skipped_pairs": sum(map(len, splits))
             - sum(map(len, (training, validation, test))),
+            "training_seconds": sum(epoch["seconds"] for epoch in history),
             "best_epoch": _best_epoch(history),
             "parameters": best.count_params(),
+            "embedding_parameters": _embedding_parameters(best),
             "seed": settings.seed,
             "settings": recorded,
             "history": history,
         }
-        if not latest_version(folder.serving):
-            export(best, folder.serving)
+        if export and not saved_model.latest_version(folder.serving):
+            saved_model.export(best, folder.serving)
         folder.write_json(folder.metrics, metrics)
         folder.checkpoint.unlink()
         return metrics
@@ -121,7 +123,7 @@ def _fit(
         started = time.perf_counter()
         logs = model.fit(
             training.dataset(settings.batch_size, shuffle=True, seed=order),
-            validation_data=_in_order(validation),
+            validation_data=validation.dataset(_EVALUATION_BATCH_SIZE, shuffle=False),
             initial_epoch=epoch,
             epochs=settings.epochs,
             callbacks=[
@@ -156,11 +158,22 @@ def _best_epoch(history: History) -> int:
     return scores.index(max(scores)) + 1 if scores else 0
 
 
-def _in_order(pairs: EncodedPairs) -> tf.data.Dataset:
-    return pairs.dataset(_EVALUATION_BATCH_SIZE, shuffle=False)
+def _scores(split: str, model: PairClassifier, pairs: Pairs) -> dict[str, Any]:
+    found = evaluate(model, pairs)
+    return {
+        f"{split}_accuracy": found.accuracy,
+        f"{split}_pairs": len(found.pairs),
+        f"{split}_genres": found.slices("genre") if "genre" in pairs.columns else {},
+    }
 
 
-def _accuracy(model: PairClassifier, pairs: EncodedPairs) -> float:
-    return float(
-        model.evaluate(_in_order(pairs), verbose=0, return_dict=True)["accuracy"]
+def _embedding_parameters(model: keras.Model) -> int:
+    """Papers leave word vectors out of their counts."""
+    layers = [each for layer in model.layers for each in _with_encoder(layer)]
+    return sum(
+        each.count_params() for each in layers if isinstance(each, WordEmbedding)
     )
+
+
+def _with_encoder(layer: keras.layers.Layer) -> list[keras.layers.Layer]:
+    return layer.encoder.layers if hasattr(layer, "encoder") else [layer]

@@ -1,6 +1,8 @@
 """What decides a training run, apart from its data."""
 
 import dataclasses
+import json
+import os
 from typing import Any
 
 import keras
@@ -25,6 +27,8 @@ class Settings:
         optimizer: `"adam"`, with warm-up and cosine decay, or `"sgd"`, with power
             decay and clipped gradients.
         learning_rate: The highest rate of the schedule.
+        embedding_factor: With `"adam"`, the word vectors' rate as a multiple of that.
+        weight_decay: With `"adam"`, as in AdamW. It spares the word vectors.
         seed: Fixes the initial weights, the shuffles and dropout.
     """
 
@@ -35,6 +39,8 @@ class Settings:
     batch_size: int = 256
     optimizer: str = "adam"
     learning_rate: float = 1.5e-3
+    embedding_factor: float = 10.0
+    weight_decay: float = 0.0
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -55,15 +61,22 @@ class Settings:
 
         Args:
             model: One of `nli_zoo.list_models()`.
-            paper: Whether to take the paper's architecture and hyper-parameters.
+            paper: Whether to take the paper's architecture and, for `tbcnn_pair`, its
+                hyper-parameters.
             **changes: Attributes to set otherwise, unless `None`. `options` are
                 added to the model's own.
         """
         architecture = ARCHITECTURES[check_choice("model", model, ARCHITECTURES)]
-        base = architecture.paper if paper else architecture.tuned
+        base = architecture.tuned
+        if paper:
+            base = architecture.paper or base | {"options": {}}
         changes = {name: value for name, value in changes.items() if value is not None}
-        changes["options"] = base["options"] | changes.get("options", {})
+        changes["options"] = base.get("options", {}) | changes.get("options", {})
         return cls(model=model, **base | changes)
+
+    def as_json(self) -> dict[str, Any]:
+        """Returns the settings as they read once written to JSON."""
+        return dict(json.loads(json.dumps(dataclasses.asdict(self), default=os.fspath)))
 
     def make_optimizer(self, steps_per_epoch: int) -> keras.optimizers.Optimizer:
         """Returns the optimizer, on a schedule that spans the run."""
@@ -80,4 +93,6 @@ class Settings:
             warmup_target=self.learning_rate,
             warmup_steps=warm_up,
         )
-        return AdamWithSparseEmbeddings(schedule)
+        return AdamWithSparseEmbeddings(
+            schedule, self.embedding_factor, weight_decay=self.weight_decay or None
+        )

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nli_zoo import layers
-from tests.helpers import assert_close, assert_differ
+from tests.helpers import assert_close, assert_differ, randomize
 
 PARTS = {
     "concatenation": [2, 3, 5, -1],
@@ -65,6 +65,42 @@ def test_m2_pooling_matches_numpy_and_gives_zero_for_empty_rows(mode, lengths):
     assert_close(pooling(padded), getattr(padded, mode)(axis=1))
 
 
+def test_pooling_can_take_the_last_word():
+    words = tf.RaggedTensor.from_row_lengths([[1.0], [2.0], [3.0]], [2, 0, 1, 0])
+    assert_close(layers.Pooling("last")(words), [[2], [0], [3], [0]])
+
+
+def test_ragged_dense_is_a_dense_layer_on_the_concatenation():
+    parts = [tf.random.normal((3, width)) for width in (2, 4)]
+    layer, stock = layers.RaggedDense(5, "tanh"), keras.layers.Dense(5, "tanh")
+    words = [tf.RaggedTensor.from_row_lengths(part, [2, 0, 1]) for part in parts]
+    layer(words)
+    randomize(layer)
+    stock.build((None, 6))
+    stock.set_weights(layer.get_weights())
+    assert_close(layer(words).values, stock(tf.concat(parts, axis=1)))
+    assert_close(layer([part[None] for part in parts])[0], layer(words).values)
+
+
+def test_ragged_dropout_keeps_the_mean_and_draws_anew_only_in_training():
+    words = tf.RaggedTensor.from_row_lengths(tf.ones((999, 101)), [900, 99])
+    layer = layers.RaggedDropout(0.2)
+    first, second = (layer(words, training=True).values.numpy() for _ in range(2))
+    assert np.mean(first == 0) == pytest.approx(0.2, abs=0.01)
+    assert first.mean() == pytest.approx(1, abs=0.01)
+    assert np.mean((first == 0) & (second == 0)) == pytest.approx(0.04, abs=0.01)
+    assert_close(layer(words).values, words.values)
+    with pytest.raises(ValueError, match="from 0 to below 1"):
+        layers.RaggedDropout(1.0)
+
+
+def test_spread_words_undoes_distinct_words():
+    words = tf.ragged.constant([[7, 9, 7], [], [9]])
+    ids, rows = layers.DistinctWords()(words)
+    spread = layers.SpreadWords()([rows, tf.cast(ids, tf.float32)[:, None]])
+    assert spread.to_list() == words[..., None].to_list()
+
+
 def test_embedding_looks_up_known_ids_and_tells_unknown_ones_apart():
     embedding = layers.WordEmbedding(5, 300)
     unknown = np.random.default_rng(0).integers(5, 2**30, 50)
@@ -96,6 +132,10 @@ def test_siamese_equals_a_call_on_each_side():
         (layers.TreeConv, {"units": 1, "num_relations": 1, "child_weights": "gate"}),
         (layers.TreeConv, {"units": 1, "num_relations": 1, "child_scale": 0.5}),
         (layers.HeuristicMatch, {"heuristics": ["product", "difference"]}),
+        (layers.Recurrent, {"units": 2, "cell": "rnn", "bidirectional": True}),
+        (layers.HashedIndicators, {"units": 2, "buckets": 5, "dropout": 0.5}),
+        (layers.RaggedDense, {"units": 2, "activation": "relu"}),
+        (layers.RaggedDropout, {"rate": 0.25}),
         (layers.Pooling, {"mode": "sum"}),
         (layers.WordEmbedding, {"vocabulary_size": 3, "width": 2, "scale": 0.1}),
     ],

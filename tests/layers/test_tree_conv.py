@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from nli_zoo.layers import Pooling, TreeConv
 from tests.helpers import assert_close, assert_differ, randomize
+from tests.layers.batches import ragged
 
 WIDTH, UNITS, RELATIONS = 3, 4, 5
 KINDS = ["matrix", "gate", "none"]
@@ -27,10 +28,6 @@ def batch_of(heads):
     features = [generator.normal(size=(len(row), WIDTH)).astype("f4") for row in heads]
     relations = [generator.integers(RELATIONS, size=len(row)) for row in heads]
     return features, [np.array(row, "i4") for row in heads], relations
-
-
-def ragged(rows):
-    return tf.RaggedTensor.from_row_lengths(np.concatenate(rows), list(map(len, rows)))
 
 
 def make_layer(**options):

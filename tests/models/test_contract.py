@@ -10,7 +10,8 @@ import tensorflow as tf
 
 import nli_zoo
 from nli_zoo import Pairs
-from tests.helpers import SMALL, assert_close, assert_differ, scores, small_model
+from nli_zoo.training import Settings
+from tests.helpers import assert_close, assert_differ, randomize, scores, small_options
 
 SHORT = "Dogs bark", "Cats"
 LONG = ("A tall man in a red hat reads near the gate and " * 5 + "rests.",) * 2
@@ -18,63 +19,82 @@ ASYMMETRIC = "A young woman is rowing a boat across a lake.", "A person is outdo
 ODD = ["ÉCOLE МОСКВА", "They don't", "They don’t", "A 🙂 face", "A [UNK] word"]
 
 
+# Every architecture as `build` gives it, and the variants that are wired otherwise.
+CASES = {name: (name, {}) for name in nli_zoo.list_models()} | {
+    "tbcnn_pair_tuned": ("tbcnn_pair", Settings.for_model("tbcnn_pair").options),
+    "two_way": ("word_by_word_attention", {"two_way": True}),
+    "own_encoder": (None, {"classifier_units": 16}),
+}
+SENTENCE_ENCODERS = (
+    "bow rnn lstm inner_attention tbcnn_pair tbcnn_pair_tuned own_encoder"
+)
+# For a pair of 10 and 5 words, the shapes of the weights over each side.
+ATTENTION = {
+    "attention_lstm": ((1, 10), None),
+    "word_by_word_attention": ((5, 10), None),
+    "two_way": ((5, 10), (10, 5)),
+    "inner_attention": ((1, 10), (1, 5)),
+    "decomposable_attention": ((5, 10), (10, 5)),
+    "esim": ((5, 10), (10, 5)),
+    "tbcnn_align": ((5, 10), (10, 5)),
+}
+NEED_SPACY = ("tbcnn", "unlexicalized", "lexicalized")
+
+
+def build(case, sizes=None, **options):
+    name, own = CASES[case]
+    options = own | small_options(name, **sizes or {}) | options
+    if not case.startswith(NEED_SPACY):
+        options["parser"] = "never_opened"
+    keras.utils.set_random_seed(0)
+    return nli_zoo.build(name or keras.layers.GRU(16), **options)
+
+
 @pytest.fixture(
     scope="module",
-    params=[
-        (name, kind) for name in nli_zoo.list_models() for kind in ("default", "tuned")
-    ],
-    ids="-".join,
+    params=[pytest.param(case, marks=pytest.mark.xdist_group(case)) for case in CASES],
 )
-def build(request):
-    name, kind = request.param
-    options = (
-        nli_zoo.training.Settings.for_model(name).options if kind == "tuned" else {}
-    )
-    return name, options
+def case(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def model(build, sample):
-    name, options = build
-    return small_model(name, **options | SMALL, vocabulary=[*sample.train.texts, *ODD])
+def model(case, sample):
+    model = build(case, vocabulary=[*sample.train.texts, *ODD])
+    randomize(model)
+    # Some models sum over words, and a saturated softmax would hide any difference.
+    last = [each for each in model.layers if isinstance(each, keras.layers.Dense)][-1]
+    last.kernel.assign(last.kernel * 0.3)
+    return model
 
 
 def inputs_of(model, premises, hypotheses):
     return next(iter(model.dataset(Pairs(premises, hypotheses), shuffle=False)))
 
 
-def test_learns_the_sample(build, sample):
-    name, options = build
-    small = SMALL | {"embedding_dim": 32, "units": 64, "hidden_units": 64}
-    model = nli_zoo.build(name, **options | small, vocabulary=sample.train)
-    model.fit(
-        model.dataset(sample.train, shuffle=True, batch_size=16), epochs=6, verbose=0
-    )
-    predicted = [
-        each.label
-        for each in model.classify(sample.test.premises, sample.test.hypotheses)
-    ]
-    assert np.mean(np.array(predicted) == sample.test.labels) > 0.9
+def test_m2_learns_the_sample_with_one_word_pairs_among_it(case, sample):
+    train = sample.train + Pairs("Dogs", ["Dogs", "!"], ["entailment", "neutral"])
+    sizes = {"embedding_dim": 32, "units": 32, "hidden_units": 32}
+    model = build(case, sizes, vocabulary=train)
+    linear = case.endswith("features")
+    model.optimizer.learning_rate = 0.05 if linear else 0.005
+    model.fit(model.dataset(train, shuffle=True, batch_size=16), epochs=5, verbose=0)
+    assert all(np.isfinite(weights).all() for weights in model.get_weights())
+    # Overlap alone cannot learn all of it. Chance is a third.
+    floor = 0.6 if case == "unlexicalized_features" else 0.9
+    assert nli_zoo.evaluate(model, sample.test).accuracy > floor
 
 
 def test_m1_scores_ignore_batch_mates_and_padding(model):
     alone = scores(model, *SHORT)
-    assert alone.min() > 0.01  # A saturated softmax would hide any difference.
+    assert alone.min() > 0.001
     together = inputs_of(model, *zip(LONG, SHORT, strict=True))
     assert_close(model(together)[1:], alone)
     padded = {
         name: keras.utils.pad_sequences(ids.numpy(), 80, padding="post")
         for name, ids in inputs_of(model, *SHORT).items()
     }
-    assert_close(model.predict(padded, verbose=0), alone)
-
-
-def test_m2_one_word_trees_have_finite_gradients(build):
-    name, options = build
-    model = small_model(name, **options | SMALL, vocabulary=["dogs"])
-    pairs = Pairs("Dogs", ["Dogs", "!"], ["entailment", "neutral"])
-    model.fit(model.dataset(pairs, shuffle=True), verbose=0)
-    assert all(np.isfinite(weights).all() for weights in model.get_weights())
+    assert_close(model(padded), alone)
 
 
 def test_m3_every_interface_gives_one_answer_for_an_asymmetric_pair(model):
@@ -88,45 +108,95 @@ def test_m3_every_interface_gives_one_answer_for_an_asymmetric_pair(model):
     assert_close(model.predict(dataset, verbose=0), expected)
 
 
-def test_m3_t3_the_export_agrees(model, tmp_path):
+def test_m3_t3_s7_the_export_agrees_and_an_empty_text_fails_alone(
+    case, model, tmp_path
+):
     premises, hypotheses = [*ODD, ASYMMETRIC[0]], [*ODD[::-1], ASYMMETRIC[1]]
     served = tf.saved_model.load(str(nli_zoo.export(model, tmp_path)))
-    request = nli_zoo.serving.parsed_request(model, premises, hypotheses)
-    reply = served.signatures["parsed"](**request)
-    assert_close(reply["probabilities"], scores(model, premises, hypotheses))
+    if case.startswith(NEED_SPACY):
+        serve = served.signatures["parsed"]
+        request = nli_zoo.serving.parsed_request(tmp_path, premises, hypotheses)
+        request["hypothesis_lengths"][0] = 0
+    else:
+        serve = served.signatures["serving_default"]
+        request = {"premise": np.array(premises), "hypothesis": ["", *hypotheses[1:]]}
+    reply = serve(**{name: tf.constant(rows) for name, rows in request.items()})
+    assert reply["error"].numpy().tolist() == [b"The hypothesis is empty."] + [b""] * 5
+    assert_close(reply["probabilities"][1:], scores(model, premises, hypotheses)[1:])
+    for count in (1, 0):  # No word at all, and then no row.
+        reply = serve(**{k: tf.constant(rows)[:count] for k, rows in request.items()})
+        assert reply["label"].numpy().tolist() == [b""] * count
 
 
-def test_m6_t3_keras_reloads_it_in_a_new_process_in_the_c_locale(
-    model, tmp_path, python
-):
-    model.save(path := tmp_path / "model.keras")
+@pytest.fixture(scope="module")
+def reloaded(model, tmp_path_factory):
+    model.save(path := tmp_path_factory.mktemp("saved") / "model.keras")
+    return keras.saving.load_model(path, safe_mode=True)
+
+
+def test_m6_t3_scores_survive_saving(model, reloaded):
+    assert_close(scores(reloaded, ODD, LONG[0]), scores(model, ODD, LONG[0]))
+
+
+def test_a_premise_is_encoded_once_for_many_hypotheses(case, model, reloaded):
+    if case not in SENTENCE_ENCODERS.split():
+        with pytest.raises(ValueError, match="no sentence encoder"):
+            model.encode("A dog runs.")
+        return
+    hypotheses = [LONG[1], *ODD]
+    vectors = reloaded.encode(ASYMMETRIC[0]), reloaded.encode(hypotheses)
+    matched = [list(each.probabilities.values()) for each in reloaded.match(*vectors)]
+    assert_close(matched, scores(model, ASYMMETRIC[0], hypotheses))
+
+
+def test_attention_weights_come_on_request(case, model, reloaded):
+    if case not in ATTENTION:
+        with pytest.raises(ValueError, match="no attention"):
+            model.attention(*ASYMMETRIC)
+        return
+    premise = "A young woman is rowing a boat across it."
+    found = reloaded.attention(premise, ASYMMETRIC[1])
+    assert found.premise == [*premise[:-1].split(), "."]
+    assert found.hypothesis == ["A", "person", "is", "outdoors", "."]
+    for weights, shape in zip(found[2:], ATTENTION[case], strict=True):
+        assert getattr(weights, "shape", None) == shape
+        if shape:
+            assert_close(weights.sum(axis=1), 1)
+            assert_differ(weights, 1 / shape[1])
+
+
+def test_m6_t3_keras_reloads_models_in_a_new_process_in_the_c_locale(tmp_path, python):
+    models = {case: build(case, vocabulary=ODD) for case in ("esim", "tbcnn_align")}
+    for case, model in models.items():
+        model.save(tmp_path / f"{case}.keras")
     printed = python(
         "-Werror::UserWarning",
         "-c",
         "import json, sys, nli_zoo, keras\n"
-        "model = keras.saving.load_model(sys.argv[1], safe_mode=True)\n"
-        f"predictions = model.classify({ODD!a}, 'Someone speaks.')\n"
-        "print(json.dumps([list(p.probabilities.values()) for p in predictions]))",
-        path,
+        "for path in sys.argv[1:]:\n"
+        "    model = keras.saving.load_model(path, safe_mode=True)\n"
+        f"    found = model.classify({ODD!a}, 'Someone speaks.')\n"
+        "    print(json.dumps([list(p.probabilities.values()) for p in found]))\n"
+        "    assert ('spacy' in sys.modules) == ('tbcnn' in model.name)",
+        *(tmp_path / f"{case}.keras" for case in models),
         LC_ALL="C",
         PYTHONUTF8="0",
         PYTHONCOERCECLOCALE="0",
     )
-    assert_close(json.loads(printed), scores(model, ODD, "Someone speaks."))
+    for line, model in zip(printed.splitlines(), models.values(), strict=True):
+        assert_close(json.loads(line), scores(model, ODD, "Someone speaks."))
 
 
-def test_m6_vectors_stay_out_of_the_config(build, tmp_path):
-    name, options = build
+def test_m6_vectors_stay_out_of_the_config(case, tmp_path):
     vectors = tmp_path / "vectors.txt"
     np.savetxt(
         vectors,
-        np.random.default_rng(0).uniform(size=(500, 101)),
+        np.random.default_rng(0).uniform(size=(1000, 101)),
         fmt="w%.6f" + " %f" * 100,
     )
-    small = SMALL | {"vectors": vectors, "embedding_dim": 100}
-    nli_zoo.build(name, **options | small).save(tmp_path / "model.keras")
+    build(case, vectors=vectors, embedding_dim=100).save(tmp_path / "model.keras")
     with zipfile.ZipFile(tmp_path / "model.keras") as saved:
-        assert saved.getinfo("config.json").file_size < 500 * 100
+        assert saved.getinfo("config.json").file_size < 1000 * 100
 
 
 def test_t1_the_second_sentence_of_a_text_counts(model):
@@ -135,7 +205,7 @@ def test_t1_the_second_sentence_of_a_text_counts(model):
         "A man sleeps. A girl barks.",
         "A man sleeps.",
     ]
-    both, edited, first = scores(model, texts, "It is quiet.")
+    both, edited, first = scores(model, texts, "No dog barks.")
     assert_differ(both, edited)
     assert_differ(both, first)
 

@@ -1,0 +1,117 @@
+"""Two sentences' words and tags in, a linear function of their n-grams out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from nli_zoo.arguments import check_positive
+from nli_zoo.layers.ragged_dropout import RaggedDropout
+
+_PRIME = 2**31 - 1
+_MULTIPLIER = 1_583_458_089
+
+
+@keras.saving.register_keras_serializable(package="nli_zoo")
+class HashedIndicators(keras.layers.Layer):
+    """Sums weights for the lexicalized features of Bowman et al. (2015).
+
+    There is an indicator for each unigram and bigram of the hypothesis, for each pair
+    of words across the sentences that have one tag, and for each pair of bigrams across
+    them whose second words do. Each is hashed to a row of weights, and counts once.
+
+    Args:
+        units: The output width.
+        buckets: How many rows of weights there are.
+        dropout: The share of indicators to leave out in training.
+
+    Call arguments:
+        inputs: `[premise, premise_tags, hypothesis, hypothesis_tags]`, each
+            `int[batch, words]`. Word id 0 is padding, and comes last.
+
+    Returns:
+        `float[batch, units]`.
+
+    Example:
+        >>> words, tags = tf.constant([[5, 6]]), tf.constant([[1, 2]])
+        >>> HashedIndicators(3, buckets=100)([words, tags, words, tags]).shape
+        TensorShape([1, 3])
+    """
+
+    def __init__(
+        self, units: int, buckets: int, dropout: float = 0.0, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.units = check_positive("units", units)
+        self.buckets = check_positive("buckets", buckets)
+        self.dropout = RaggedDropout(dropout)
+        self.supports_jit = False  # Shapes depend on the data.
+
+    def build(self, input_shape: Any = None) -> None:
+        self.embeddings = self.add_weight(
+            name="embeddings",
+            shape=(self.buckets, self.units),
+            initializer="zeros",
+            autocast=False,
+        )
+
+    def call(self, inputs: Sequence[tf.Tensor], training: bool = False) -> tf.Tensor:
+        rows, buckets = self.indicators(inputs)
+        present = self.dropout(tf.ones_like(rows, self.dtype), training=training)
+        weights = tf.gather(self.embeddings.value, buckets) * present[:, None]
+        sums = tf.math.unsorted_segment_sum(weights, rows, tf.shape(inputs[0])[0])
+        return tf.cast(sums, self.compute_dtype)
+
+    def indicators(self, inputs: Sequence[tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the batch row and the bucket of each indicator that is on."""
+        premise, premise_tags, hypothesis, hypothesis_tags = (
+            tf.cast(each, tf.int64) for each in inputs
+        )
+        own = tf.where(hypothesis != 0)
+        across = tf.where(
+            (premise_tags[:, :, None] == hypothesis_tags[:, None, :])
+            & (premise[:, :, None] != 0)
+            & (hypothesis[:, None, :] != 0)
+        )
+        left, right = (
+            _bigram(premise, across[:, :2]),
+            _bigram(hypothesis, across[:, ::2]),
+        )
+        kinds = [
+            (own, _bigram(hypothesis, own)[1:]),
+            (own, _bigram(hypothesis, own)),
+            (across, left[1:] + right[1:]),
+            (across, left + right),
+        ]
+        keys = [
+            places[:, 0] * self.buckets + _hash(kind, words) % self.buckets
+            for kind, (places, words) in enumerate(kinds, start=1)
+        ]
+        distinct = tf.unique(tf.concat(keys, axis=0)).y
+        return distinct // self.buckets, distinct % self.buckets
+
+    def compute_output_shape(self, input_shape: Sequence[Any]) -> tuple[Any, int]:
+        return input_shape[0][0], self.units
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "units": self.units,
+            "buckets": self.buckets,
+            "dropout": self.dropout.rate,
+        }
+
+
+def _bigram(words: tf.Tensor, places: tf.Tensor) -> list[tf.Tensor]:
+    """Returns the word before each place, or 0 at the start, and the word at it."""
+    return [
+        tf.gather_nd(each, places) for each in (tf.pad(words, [[0, 0], [1, 0]]), words)
+    ]
+
+
+def _hash(code: Any, words: Sequence[tf.Tensor]) -> tf.Tensor:
+    """A polynomial hash, which cannot overflow 64 bits."""
+    for word in words:
+        code = (code * _MULTIPLIER + word) % _PRIME
+    return code * _MULTIPLIER % _PRIME

@@ -1,0 +1,105 @@
+"""Two trees' words in, what each aligns with in the other, and how well, out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from nli_zoo.layers.layout import Batch, Layout, Shape, like, pair_layouts
+from nli_zoo.layers.soft_alignment import alignment_spec, both_ways, weighted_means
+
+# The scalars below have far to go, and Adam takes steps of one size for every weight.
+_HASTE = 8.0
+
+
+@keras.saving.register_keras_serializable(package="nli_zoo")
+class TreeAlignment(keras.layers.Layer):
+    """Soft alignment that also compares the words themselves, and their roles.
+
+    For words `i` and `j`, `agree[i, j]` has four flags: they are one word; they have
+    one relation; their heads are one word, or both are roots; and the last two at once.
+    The scores are `sharpness * dot(a_i, b_j) + dot(agree[i, j], bonus)`, where
+    `sharpness` and `bonus` are learned. The rest is as in `SoftAlignment`.
+
+    Args:
+        use_roles: If false, `agree` has only its first flag: a control for experiments.
+
+    Call arguments:
+        inputs: `[a, b, a_tree, b_tree]`, all ragged or all padded. `a` and `b` are
+            `float[batch, words, width]`. Each tree is `[word ids, heads, relations]`,
+            with -1 for a root's head.
+        mask: For padded inputs. By default, the Keras masks of `a` and `b`.
+
+    Returns:
+        The four outputs of `SoftAlignment`; and then for each word of `a`, and for each
+        of `b`, the weighted mean of `agree` and whether the other side has that word.
+
+    Example:
+        >>> words = tf.ones((1, 2, 8))
+        >>> tree = [tf.constant([row]) for row in ([5, 6], [1, -1], [2, 0])]
+        >>> *_, a_agrees, b_agrees = TreeAlignment()([words, words, tree, tree])
+        >>> a_agrees[0, 0].numpy().tolist()
+        [0.5, 0.5, 0.5, 0.5, 1.0]
+    """
+
+    def __init__(self, use_roles: bool = True, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.use_roles = use_roles
+        self._flags = 4 if use_roles else 1
+        self.supports_masking = True
+        self.supports_jit = False  # Shapes depend on the data.
+
+    def build(self, input_shape: Sequence[Shape]) -> None:
+        self.log_sharpness = self.add_weight((), "zeros", name="log_sharpness")
+        self.bonus = self.add_weight((self._flags,), "zeros", name="bonus")
+
+    def call(self, inputs: Sequence[Any], mask: Any = None) -> tuple[Any, ...]:
+        layouts = pair_layouts(inputs, mask)
+        padded = [
+            each.pad(each.flatten(inputs[side])) for side, each in enumerate(layouts)
+        ]
+        a, b = map(self._describe, layouts, inputs[2:])
+        agree = a[:, :, :, None] == b[:, :, None, :]
+        if self.use_roles:
+            agree = tf.concat([agree, (agree[1] & agree[2])[None]], axis=0)
+        agree = tf.cast(agree, self.compute_dtype)
+
+        scores = tf.matmul(*padded, transpose_b=True)
+        scores *= tf.exp(_HASTE * self.log_sharpness)
+        scores += tf.reduce_sum(
+            agree * _HASTE * self.bonus[:, None, None, None], axis=0
+        )
+        weights = both_ways(scores, *layouts)
+
+        agreements = []
+        for layout, own, flags in zip(
+            layouts, weights, (agree, tf.transpose(agree, (0, 1, 3, 2))), strict=True
+        ):
+            found = [tf.reduce_sum(own * flags, 3), tf.reduce_max(flags[:1], 3)]
+            found = tf.transpose(tf.concat(found, axis=0), (1, 2, 0))
+            agreements.append(layout.restore(layout.unpad(found)))
+        return *weighted_means(layouts, weights, padded), *weights, *agreements
+
+    def _describe(self, layout: Layout, tree: Sequence[Batch]) -> tf.Tensor:
+        """Returns `[3, batch, longest]`: each word, its relation and its head's word."""
+        # Counting from 1 keeps every word apart from the padding.
+        words, heads, relations = (
+            layout.pad(tf.cast(layout.flatten(each), tf.int32) + 1) for each in tree
+        )
+        if not self.use_roles:
+            return words[None]
+        above = tf.gather(tf.pad(words, [[0, 0], [1, 0]]), heads, batch_dims=1)
+        return tf.stack([words, relations, above])
+
+    def compute_mask(self, inputs: Sequence[Any], mask: Any = None) -> Any:
+        masks = (mask or (None, None))[:2]
+        return [*masks, None, None, *masks]
+
+    def compute_output_spec(self, inputs: Sequence[Any], mask: Any = None) -> Any:
+        dtype = self.compute_dtype
+        agreements = (like(side, self._flags + 1, dtype) for side in inputs[:2])
+        return *alignment_spec(*inputs[:2], dtype), *agreements
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "use_roles": self.use_roles}

@@ -1,0 +1,101 @@
+"""Two sentences' states in, what the second attended to in the first out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from nli_zoo.arguments import check_positive
+from nli_zoo.layers.layout import Batch, Shape, masked_softmax, pair_layouts
+
+
+@keras.saving.register_keras_serializable(package="nli_zoo")
+class WordByWordAttention(keras.layers.Layer):
+    """Attends over a premise at each hypothesis word (Rocktäschel et al., 2016).
+
+    With premise states `p_i`, hypothesis states `q_t` and `r_0 = 0`:
+
+        m = tanh(p_i @ premise_kernel + q_t @ hypothesis_kernel + r @ recurrent_kernel)
+        a[t, :] = softmax_i(m @ score_kernel)
+        r = sum_i(a[t, i] * p_i) + tanh(r @ carry_kernel)
+
+    Args:
+        units: The width of `m`.
+
+    Call arguments:
+        inputs: `[premise, hypothesis]`, each `float[batch, words, width]`, ragged or
+            padded.
+        mask: A list of two, for padded inputs. By default, their Keras masks.
+
+    Returns:
+        The last `r`, as wide as the premise's states; and `a`, which is
+        `float[batch, longest hypothesis, longest premise]`, with real words first
+        and zeros after them.
+
+    Example:
+        >>> premise, hypothesis = tf.ones((1, 4, 8)), tf.ones((1, 2, 8))
+        >>> summary, weights = WordByWordAttention(8)([premise, hypothesis])
+        >>> weights.numpy().tolist()
+        [[[0.25, 0.25, 0.25, 0.25], [0.25, 0.25, 0.25, 0.25]]]
+    """
+
+    def __init__(self, units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.units = check_positive("units", units)
+        self.supports_masking = True
+        self.supports_jit = False  # Shapes depend on the data.
+
+    def build(self, input_shape: Sequence[Shape]) -> None:
+        width, other_width = (shape[-1] for shape in input_shape)
+        add, units = self.add_weight, self.units
+        self.premise_kernel = add((width, units), name="premise_kernel")
+        self.hypothesis_kernel = add((other_width, units), name="hypothesis_kernel")
+        self.recurrent_kernel = add((width, units), name="recurrent_kernel")
+        self.score_kernel = add((units, 1), name="score_kernel")
+        self.carry_kernel = add((width, width), name="carry_kernel")
+
+    def call(
+        self, inputs: Sequence[Batch], mask: Any = None
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        premise, hypothesis = pair_layouts(inputs, mask)
+        states = premise.flatten(inputs[0])
+        keys = premise.pad(tf.matmul(states, self.premise_kernel))
+        queries = tf.matmul(hypothesis.flatten(inputs[1]), self.hypothesis_kernel)
+        states = premise.pad(states)
+        recurrent, score, carry = map(
+            tf.convert_to_tensor,
+            (self.recurrent_kernel, self.score_kernel, self.carry_kernel),
+        )
+        real = premise.real
+
+        def step(previous: Any, word: Any) -> Any:
+            (summary, _), (query, is_real) = previous, word
+            hidden = tf.tanh(keys + (query + tf.matmul(summary, recurrent))[:, None])
+            scores = tf.matmul(hidden, score)[..., 0]
+            weights = masked_softmax(scores, real & is_real, axis=1)
+            attended = tf.matmul(weights[:, None], states)[:, 0]
+            updated = attended + tf.tanh(tf.matmul(summary, carry))
+            return tf.where(is_real, updated, summary), weights
+
+        words = (hypothesis.pad(queries), hypothesis.real[..., None])
+        summaries, weights = tf.scan(
+            step,
+            tuple(tf.transpose(each, (1, 0, 2)) for each in words),
+            (tf.zeros_like(states[:, 0]), tf.zeros_like(real, states.dtype)),
+            parallel_iterations=1,
+        )
+        return summaries[-1], tf.transpose(weights, (1, 0, 2))
+
+    def compute_mask(self, inputs: Sequence[Batch], mask: Any = None) -> None:
+        return None
+
+    def compute_output_spec(self, inputs: Sequence[Any], mask: Any = None) -> Any:
+        batch, _, width = inputs[0].shape
+        return (
+            keras.KerasTensor((batch, width), self.compute_dtype),
+            keras.KerasTensor((batch, None, None), self.compute_dtype),
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "units": self.units}

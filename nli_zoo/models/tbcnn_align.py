@@ -1,0 +1,90 @@
+"""Tree convolution with word-to-word alignment: the future work of Mou et al."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from nli_zoo.arguments import check_positive
+from nli_zoo.layers import (
+    AddAndScale,
+    HeuristicMatch,
+    RaggedDense,
+    RaggedDropout,
+    SpreadWords,
+    TreeAlignment,
+    TreeConv,
+    Unpad,
+)
+from nli_zoo.models.parts import Graph, Setup, Widths, keep_alignment, pool_sides
+
+TUNED = {
+    "epochs": 8,
+    "batch_size": 128,
+    "learning_rate": 2.5e-3,
+    "embedding_factor": 3.0,
+    "weight_decay": 0.1,
+}
+
+_SCALE = 0.5  # At which dot products start out neither flat nor saturated.
+
+
+def wire(
+    setup: Setup,
+    *,
+    units: int = 128,
+    rounds: int = 2,
+    use_trees: bool = True,
+    classifier_units: Widths = 300,
+    dropout: float = 0.1,
+    word_dropout: float = 0.2,
+) -> Graph:
+    """Tree convolution; then rounds of aligning, comparing and convolving; pooling.
+
+    Args:
+        setup: The word vectors, and the numbers of relations and labels.
+        units: The width of every word's vector.
+        rounds: How many times to align.
+        use_trees: If false, no layer sees a child, a head or a relation: a control.
+        classifier_units: The width of each layer between pooling and the softmax.
+        dropout: The rate after each comparison, and around the classifier's layers.
+        word_dropout: The rate on word vectors.
+    """
+    convolution = partial(
+        TreeConv,
+        units,
+        setup.num_relations,
+        child_weights="gate" if use_trees else "none",
+        child_scale=0.3,
+        use_head=use_trees,
+    )
+    sentence, tree = setup.read_words(word_dropout)
+    alone = SpreadWords()([tree[0], RaggedDense(units)(tree[-1])])
+    in_context = AddAndScale(_SCALE)([alone, convolution()(tree)])
+    inputs, words = setup.encode_pair(sentence, in_context)
+
+    fields = list(inputs.values())
+    trees = [Unpad()(fields[:3]), Unpad()(fields[3:])]
+    for remaining in reversed(range(check_positive("rounds", rounds))):
+        outputs = TreeAlignment(use_trees)([*words, *trees])
+        aligned = outputs[:2] if remaining else keep_alignment(outputs)
+        step = _round(units, dropout, convolution())
+        words = list(map(step, words, aligned, outputs[4:], trees))
+    features = pool_sides(words, "mean", "max")
+    return inputs, setup.classify(features, classifier_units, "relu", dropout)
+
+
+def _round(units: int, dropout: float, convolve: TreeConv) -> Callable[..., Any]:
+    """Returns what both sides do once they are aligned."""
+    match, compare = (
+        HeuristicMatch(["difference", "product"]),
+        RaggedDense(units, "relu"),
+    )
+    drop, add = RaggedDropout(dropout), AddAndScale(_SCALE)
+
+    def step(words: Any, aligned: Any, agreement: Any, tree: list[Any]) -> Any:
+        compared = compare([words, match([words, aligned]), agreement])
+        words = add([words, drop(compared)])
+        # This is how "no" comes to know that its noun was matched.
+        return add([words, convolve([words, *tree[1:]])])
+
+    return step

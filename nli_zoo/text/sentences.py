@@ -1,0 +1,48 @@
+"""What a model reads of a batch of sentences: words, tagged words or trees."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
+
+import tensorflow as tf
+
+from nli_zoo.text.trees import Trees, split_fields
+
+
+class Words(NamedTuple):
+    """A batch of sentences.
+
+    Attributes:
+        tokens: `[batch, (words)]`: the words, as strings or as ids.
+    """
+
+    tokens: tf.RaggedTensor
+
+
+class TaggedWords(NamedTuple):
+    """A batch of tagged sentences. Each field is `[batch, (words)]`.
+
+    Attributes:
+        tokens: The words, as strings or as ids.
+        tags: Their parts of speech, as strings or as ids.
+    """
+
+    tokens: tf.RaggedTensor
+    tags: tf.RaggedTensor
+
+    @classmethod
+    def from_parses(
+        cls, sentences: Sequence[str], parses: Sequence[str]
+    ) -> "TaggedWords":
+        """Returns strings, from what a tagging `SpacyParser` takes and gives."""
+        return cls(split_fields(sentences), split_fields(parses))
+
+
+Sentences: TypeAlias = Words | TaggedWords | Trees
+_Kind = TypeVar("_Kind", bound=Sentences)
+
+
+def concatenate(batches: Iterable[_Kind]) -> _Kind:
+    """Returns the rows of one or more batches as one."""
+    batches = list(batches)
+    fields = (tf.concat(field, axis=0) for field in zip(*batches, strict=True))
+    return batches[0]._make(fields)  # type: ignore[return-value]

@@ -1,0 +1,133 @@
+"""Each attention layer against its equations, written as plain loops."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nli_zoo import layers
+from tests.helpers import assert_close, randomize
+from tests.layers.batches import (
+    LAYOUTS,
+    assert_gradients_match_finite_differences,
+    assert_rows,
+    ragged,
+    sentences,
+)
+
+WIDTH, UNITS = 3, 4
+LENGTHS = st.lists(st.integers(0, 5), min_size=1, max_size=3)
+PAIR_LENGTHS = st.lists(st.tuples(*[st.integers(0, 5)] * 2), min_size=1, max_size=3)
+
+
+def softmax(scores):
+    odds = np.exp(np.array(scores))
+    return odds / odds.sum() if len(odds) else odds
+
+
+def built(layer, *inputs):
+    layer(*inputs)
+    randomize(layer)
+    return layer, {weight.name: weight.numpy() for weight in layer.weights}
+
+
+def assert_weights(actual, expected):
+    """Each pair's matrix sits in the top left corner, and all the rest is zero."""
+    for found, wanted in zip(np.asarray(actual), expected, strict=True):
+        whole = np.zeros_like(found)
+        whole[: wanted.shape[0], : wanted.shape[1]] = wanted
+        assert_close(found, whole)
+
+
+@pytest.mark.parametrize("guided", [False, True])
+@given(LENGTHS, LAYOUTS)
+def test_inner_attention(guided, lengths, layout):
+    batch = sentences(lengths, WIDTH)
+    queries = np.random.default_rng(2).normal(size=(len(batch), 2)).astype("f4")
+    inputs = [layout(batch), tf.constant(queries)] if guided else layout(batch)
+    layer, w = built(layers.InnerAttention(UNITS), inputs)
+
+    vectors, weights = [], []
+    for words, query in zip(batch, queries, strict=True):
+        query = query if guided else words.sum(axis=0) / max(len(words), 1)
+        a = softmax(
+            [
+                np.tanh(word @ w["word_kernel"] + query @ w["query_kernel"])
+                @ w["score_kernel"][:, 0]
+                for word in words
+            ]
+        )
+        vectors.append(a @ words)
+        weights.append(a[None])
+    outputs = layer(inputs)
+    assert_close(outputs[0], vectors)
+    assert_weights(outputs[1], weights)
+
+
+@given(PAIR_LENGTHS, LAYOUTS)
+def test_word_by_word_attention(lengths, layout):
+    sides = [
+        sentences(each, WIDTH, seed)
+        for seed, each in enumerate(zip(*lengths, strict=True))
+    ]
+    inputs = list(map(layout, sides))
+    layer, w = built(layers.WordByWordAttention(UNITS), inputs)
+
+    summaries, weights = [], []
+    for premise, hypothesis in zip(*sides, strict=True):
+        r, a = np.zeros(WIDTH), np.zeros((len(hypothesis), len(premise)))
+        for t, q in enumerate(hypothesis):
+            guide = q @ w["hypothesis_kernel"] + r @ w["recurrent_kernel"]
+            a[t] = softmax(
+                [
+                    np.tanh(p @ w["premise_kernel"] + guide) @ w["score_kernel"][:, 0]
+                    for p in premise
+                ]
+            )
+            r = a[t] @ premise + np.tanh(r @ w["carry_kernel"])
+        summaries.append(r)
+        weights.append(a)
+    outputs = layer(inputs)
+    assert_close(outputs[0], summaries)
+    assert_weights(outputs[1], weights)
+
+
+def weights_over(others, keys, other_keys):
+    rows = [softmax([key @ other for other in other_keys]) for key in keys]
+    return np.reshape(rows, (len(keys), len(others)))
+
+
+@pytest.mark.parametrize("keyed", [False, True])
+@given(PAIR_LENGTHS, LAYOUTS)
+def test_soft_alignment(keyed, lengths, layout):
+    lengths = list(zip(*lengths, strict=True))
+    words = [sentences(lengths[side], WIDTH, side) for side in (0, 1)]
+    keys = (
+        [sentences(lengths[side], 2, side + 2) for side in (0, 1)] if keyed else words
+    )
+    outputs = layers.SoftAlignment()(list(map(layout, words + keys * keyed)))
+    for own, other in ((0, 1), (1, 0)):
+        weights = list(map(weights_over, words[other], keys[own], keys[other]))
+        assert_rows(
+            outputs[own], list(map(np.matmul, weights, words[other])), words[own]
+        )
+        assert_weights(outputs[own + 2], weights)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **options: layers.InnerAttention(UNITS, **options),
+        lambda **options: layers.WordByWordAttention(UNITS, **options),
+        layers.SoftAlignment,
+    ],
+    ids=["inner", "word by word", "alignment"],
+)
+def test_m2_gradients_are_right_even_beside_empty_rows(make):
+    layer = make(dtype="float64")
+    sides = [ragged(sentences(each, WIDTH)) for each in ([2, 0, 1, 0], [3, 2, 0, 0])]
+    if isinstance(layer, layers.InnerAttention):
+        assert_gradients_match_finite_differences(lambda a: layer(a)[0], sides[:1])
+    else:
+        assert_gradients_match_finite_differences(lambda *both: layer(both)[0], sides)
