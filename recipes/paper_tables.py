@@ -25,8 +25,14 @@ def tuned(model: str, **options: Any) -> Settings:
     return Settings.for_model(model, options=options)
 
 
+def bowman(model: str, epochs: int = 10) -> Settings:
+    """Returns the settings of a baseline row. docs/results.md lists the deviations."""
+    changes = {"options": {"activation": "relu"}, "epochs": epochs}
+    return dataclasses.replace(tuned(model), **changes)  # type: ignore[arg-type]
+
+
 def mou(*heuristics: str, **options: Any) -> Settings:
-    """Returns the settings of a TBCNN-pair row. docs/results.md lists the deviations."""
+    """Returns the settings of a TBCNN-pair row, likewise."""
     options |= {
         "trees": "collapsed",
         "heuristics": ["concatenation", *heuristics],
@@ -35,16 +41,17 @@ def mou(*heuristics: str, **options: Any) -> Settings:
         "dropout": 0.1,
         "word_dropout": 0.1,
     }
-    return Settings(model="tbcnn_pair", options=options, epochs=4, learning_rate=2e-3)
+    return Settings(options=options, epochs=4, learning_rate=2e-3, embedding_factor=5.0)
 
 
 # Each row's published test accuracy, from all 549,367 training pairs, and its settings.
+# The first nine are Table 3. A row with a model's own name has its recipe's settings.
 ROWS = {
     "unlexicalized_features": (50.4, tuned("unlexicalized_features")),
     "lexicalized_features": (78.2, tuned("lexicalized_features")),
-    "bow": (75.3, tuned("bow")),
-    "rnn": (72.2, tuned("rnn")),
-    "lstm": (77.6, tuned("lstm")),
+    "bow_cat": (75.3, bowman("bow")),
+    "rnn_cat": (72.2, bowman("rnn")),
+    "lstm_cat": (77.6, bowman("lstm", epochs=8)),
     "tbcnn_cat": (79.3, mou()),
     "tbcnn_cat_difference": (81.6, mou("difference")),
     "tbcnn_cat_product": (80.7, mou("product")),
@@ -54,6 +61,9 @@ ROWS = {
         mou("difference", "product", child_weights="none"),
     ),
     "hypothesis_only": (None, tuned("lstm")),
+    "bow": (None, tuned("bow")),
+    "rnn": (None, tuned("rnn")),
+    "lstm": (None, tuned("lstm")),
     "tbcnn_pair": (None, tuned("tbcnn_pair")),
     "tbcnn_pair_no_children": (None, tuned("tbcnn_pair", child_weights="none")),
     "conditional_lstm": (80.9, tuned("conditional_lstm")),

@@ -16,7 +16,13 @@ from nli_zoo.layers import (
 )
 from nli_zoo.models.parts import Graph, Setup
 
-TUNED = {"epochs": 4, "learning_rate": 3e-3}
+TUNED = {
+    "epochs": 4,
+    "batch_size": 128,
+    "learning_rate": 4e-3,
+    "embedding_factor": 3.0,
+    "weight_decay": 0.05,
+}
 
 
 def conditional_lstm(

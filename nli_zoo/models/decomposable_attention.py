@@ -6,7 +6,12 @@ from typing import Any
 from nli_zoo.layers import RaggedDense, RaggedDropout, SoftAlignment, SpreadWords
 from nli_zoo.models.parts import Graph, Setup, chain, keep_alignment, pool_sides
 
-TUNED = {"epochs": 8, "learning_rate": 1.5e-3}
+TUNED = {
+    "epochs": 7,
+    "learning_rate": 1.5e-3,
+    "embedding_factor": 5.0,
+    "weight_decay": 0.1,
+}
 
 
 def wire(

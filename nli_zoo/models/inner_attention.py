@@ -6,7 +6,7 @@ from nli_zoo.layers import InnerAttention, KeepWeights, Recurrent
 from nli_zoo.layers.heuristic_match import PAPER_HEURISTICS
 from nli_zoo.models.parts import Graph, Setup, Widths
 
-TUNED = {"epochs": 3, "learning_rate": 2e-3}
+TUNED = {"epochs": 3, "learning_rate": 2e-3, "batch_size": 128, "embedding_factor": 5.0}
 
 
 def wire(

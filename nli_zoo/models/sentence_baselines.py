@@ -3,9 +3,19 @@
 from collections.abc import Sequence
 
 from nli_zoo.layers import Pooling, RaggedDense, Recurrent, SpreadWords
+from nli_zoo.layers.heuristic_match import PAPER_HEURISTICS
 from nli_zoo.models.parts import Graph, Setup, Widths
 
-TUNED = {"epochs": 6, "learning_rate": 2e-3}
+TUNED = {
+    "options": {
+        "activation": "relu",
+        "heuristics": (*PAPER_HEURISTICS, "absolute_difference"),
+    },
+    "epochs": 4,
+    "learning_rate": 3e-3,
+    "embedding_factor": 3.0,
+    "weight_decay": 0.1,
+}
 
 
 def bow(
