@@ -1,38 +1,70 @@
 """Reading text files, and writing that a kill cannot leave half done."""
 
+import codecs
 import contextlib
 import gzip
 import io
 import json
+import os
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 File = Path | zipfile.Path
 STAGING_PREFIX = ".staging-"
+_GZIP = b"\x1f\x8b"
 _DAMAGE = (EOFError, UnicodeError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
 
 
-def numbered_lines(file: File) -> Iterator[tuple[int, str]]:
-    """Yields the lines of a Unicode file, gzipped or not, that are not blank.
+# Guessing from a sample would go wrong on a stream whose first accent comes late.
+codecs.register_error(
+    "windows-1252",
+    lambda error: (
+        error.object[error.start : error.end].decode("cp1252", "surrogateescape"),  # type: ignore[attr-defined]
+        error.end,  # type: ignore[attr-defined]
+    ),
+)
 
-    Bytes that are not UTF-8 become lone surrogates, for the caller to judge.
-    """
-    with file.open("rb") as raw:
+
+@contextlib.contextmanager
+def open_bytes(file: File | IO[bytes]) -> Iterator[Any]:
+    """Yields a stream that can `peek` at a file's bytes, gunzipped if need be."""
+    with contextlib.ExitStack() as stack:
         stream: Any = (
-            gzip.GzipFile(fileobj=raw) if file.name.lower().endswith(".gz") else raw
+            stack.enter_context(file.open("rb")) if isinstance(file, File) else file
         )
         try:
-            encoding = json.detect_encoding(stream.peek(4)[:4])
-            with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as lines:
-                yield from (
-                    each for each in enumerate(lines, 1) if not each[1].isspace()
-                )
+            yield (
+                gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == _GZIP else stream
+            )
         except _DAMAGE as error:
-            raise ValueError(f"{file} is damaged: {error}") from None
+            name = file if isinstance(file, File) else "standard input"
+            raise ValueError(f"{name} is damaged: {error}") from None
+
+
+def as_text(stream: Any) -> IO[str]:
+    """Decodes Unicode or Windows-1252, and leaves line ends as they are."""
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    errors = "windows-1252" if encoding.startswith("utf-8") else "strict"
+    return io.TextIOWrapper(stream, encoding, errors, newline="")
+
+
+def numbered_lines(file: File) -> Iterator[tuple[int, str]]:
+    """Yields the lines of a text file that are not blank."""
+    with open_bytes(file) as stream:
+        yield from (
+            each for each in enumerate(as_text(stream), 1) if not each[1].isspace()
+        )
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> None:
+    """Writes a UTF-8 file whole, or leaves what was there."""
+    with staging(Path(path).parent) as staged:
+        staged.write_text(text, "utf-8")
+        staged.replace(path)
 
 
 @contextlib.contextmanager

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import nli_zoo
+from nli_zoo.cli.arguments import add_data_argument
 from nli_zoo.cli.errors import one_line_errors
-from nli_zoo.cli.recipe import add_data_argument
 from nli_zoo.data import Pairs, Splits
 from nli_zoo.evaluation.run_table import RunLog, markdown_table, replace_table
 from nli_zoo.training import Settings, train
@@ -105,7 +105,9 @@ def run(
     metrics = train(splits, settings, out, export=False)
     model = nli_zoo.load(out / "model")
     for name, pairs in extras.items():
-        metrics[f"{name}_accuracy"] = nli_zoo.evaluate(model, pairs).accuracy
+        metrics[f"{name}_accuracy"] = nli_zoo.evaluate(
+            model, pairs, cache=True
+        ).accuracy
     return metrics
 
 
@@ -119,7 +121,7 @@ def run_missing(args: argparse.Namespace, log: RunLog) -> None:
     splits = nli_zoo.data.load_snli(args.data)
     beside = sorted(args.data.glob("hard.jsonl*")) if args.data else []
     files = {"hard": args.hard or next(iter(beside), None), "hans": args.hans}
-    extras = {name: nli_zoo.data.read_jsonl(at) for name, at in files.items() if at}
+    extras = {name: nli_zoo.data.read_pairs(at) for name, at in files.items() if at}
     data = [pairs.digest() for pairs in splits]
     for seed in args.seeds or range(3):
         for row in args.only:

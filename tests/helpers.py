@@ -10,6 +10,7 @@ import nli_zoo
 from nli_zoo.models.zoo import ARCHITECTURES
 
 ROOT = Path(__file__).parents[1]
+SAMPLE = ROOT / "nli_zoo/data/sample"
 SMALL = {
     "vectors": None,
     "embedding_dim": 12,

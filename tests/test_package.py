@@ -1,5 +1,4 @@
 import importlib
-import json
 import re
 import shutil
 import subprocess
@@ -7,20 +6,23 @@ import sys
 
 import pytest
 
-import nli_zoo
 from nli_zoo import download
 from tests.helpers import ROOT
 
-SAMPLE = ROOT / "nli_zoo/data/sample"
 PUBLIC = {
-    "nli_zoo": "PairClassifier Pairs Prediction build data export layers list_models "
-    "load optimizers serving text training",
-    "nli_zoo.data": "EncodedPairs Pairs Splits load_sample load_snli read_jsonl",
-    "nli_zoo.layers": "DistinctWords HeuristicMatch Pooling Siamese "
-    "TreeConv Unpad WordEmbedding",
+    "nli_zoo": "Attention Columns PairClassifier Pairs Prediction build data evaluate "
+    "evaluation explain export layers list_models load optimizers predict serving text "
+    "train training",
+    "nli_zoo.data": "Columns EncodedPairs Pairs Splits load_mnli load_sample load_snli "
+    "load_tfds read_pairs",
+    "nli_zoo.evaluation": "Evaluation Explanation evaluate explain write_report",
+    "nli_zoo.layers": "AddAndScale DistinctWords HashedIndicators HeuristicMatch "
+    "InnerAttention KeepWeights OverlapFeatures Pooling RaggedDense RaggedDropout "
+    "Recurrent Siamese SoftAlignment SpreadWords TreeAlignment TreeConv Unpad "
+    "WordByWordAttention WordEmbedding",
     "nli_zoo.serving": "export parsed_request rest_body",
-    "nli_zoo.text": "Preprocessor SpacyParser Trees Vocabulary WordVectors collapse "
-    "load_vectors tokenize",
+    "nli_zoo.text": "RELATIONS Preprocessor SpacyParser Trees Vocabulary WordVectors "
+    "collapse load_vectors tokenize",
     "nli_zoo.training": "Settings train",
 }
 
@@ -44,6 +46,9 @@ def test_the_readme_s_code_runs_from_a_wheel_outside_the_checkout(tmp_path, pyth
     printed = python("-c", code, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))
     assert "Prediction(label='entailment'" in printed
     assert str(tmp_path / "site") in printed
+    packaged = ["nli_zoo_launcher.py", "nli_zoo/evaluation/snli_runs.jsonl"]
+    for name in (*packaged, "nli_zoo/evaluation/pages/report.html"):
+        assert (tmp_path / "site" / name).exists()
 
 
 def test_the_demo_s_export_repeats_its_predictions(python):
@@ -54,39 +59,6 @@ def test_the_demo_s_export_repeats_its_predictions(python):
         "neutral",
         "contradiction",
     ]
-
-
-@pytest.mark.parametrize("paper", [False, True])
-def test_the_snli_recipe(tmp_path, python, paper):
-    (vectors := tmp_path / "vectors.txt").write_text("man 1 2 3 4\nwoman 4 3 2 1\n")
-    flags = [
-        "--data",
-        SAMPLE,
-        "--epochs",
-        2,
-        "--seed",
-        3,
-        "--out",
-        tmp_path,
-        "--vectors",
-        vectors,
-    ]
-    printed = python("recipes/snli.py", *flags, *["--paper"] * paper)
-    metrics = json.loads((tmp_path / "metrics.json").read_bytes())
-    assert f"Test accuracy: {metrics['test_accuracy']:.2%}" in printed
-    assert (metrics["seed"], len(metrics["history"])) == (3, 2)
-    assert metrics["settings"]["optimizer"] == ("sgd" if paper else "adam")
-    assert nli_zoo.load(tmp_path / "model").name == "tbcnn_pair"
-
-
-def test_the_recipe_fails_in_one_line(tmp_path):
-    command = [sys.executable, ROOT / "recipes/snli.py", "--data", tmp_path]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 1
-    assert done.stderr.splitlines()[-1].startswith(
-        f"error: {tmp_path} has none of train"
-    )
-    assert "Traceback" not in done.stderr
 
 
 def test_pipelines_come_from_spacy_where_there_is_no_conda(monkeypatch, tmp_path):

@@ -9,14 +9,11 @@ import numpy as np
 import tensorflow as tf
 
 from nli_zoo.arguments import check_positive
+from nli_zoo.data import batching
 from nli_zoo.data.pairs import SIDES, Pairs
 from nli_zoo.messages import note
 from nli_zoo.text import Preprocessor
 from nli_zoo.text.sentences import Sentences
-
-# Pairs are sorted by length within pools of this many batches. Larger pools pad less,
-# but put the same pairs together in every epoch.
-_BATCHES_PER_POOL = 32
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,12 +23,14 @@ class EncodedPairs:
     Attributes:
         sentences: The distinct texts.
         rows: `int[pairs, 2]`: each premise's and hypothesis's row in `sentences`.
-        labels: `int[pairs]`, or `None`.
+        labels: `int[pairs]`; or `float[pairs, labels]` for a teacher's; or `None`.
+        weights: `float[pairs]`: how much each counts, or `None`.
     """
 
     sentences: Sentences
     rows: np.ndarray
     labels: np.ndarray | None
+    weights: np.ndarray | None = None
 
     @classmethod
     def encode(
@@ -41,11 +40,16 @@ class EncodedPairs:
         label_names: Sequence[str],
         *,
         cache: bool = True,
+        soft: bool = False,
     ) -> "EncodedPairs":
-        """Tokenizes, parses and looks up pairs, leaving out those labelled `"-"`."""
-        labels = None if pairs.labels is None else pairs.label_ids(label_names)
-        kept = np.arange(len(pairs)) if labels is None else np.flatnonzero(labels >= 0)
-        origin = pairs.source or "the lists"
+        """Tokenizes, parses and looks up pairs, leaving out those labelled `"-"`.
+
+        With `soft`, the labels are the pairs' `distributions`.
+        """
+        labels, kept, origin = None, np.arange(len(pairs)), pairs.origin
+        if pairs.labels is not None or pairs.probabilities is not None:
+            labels = (pairs.distributions if soft else pairs.label_ids)(label_names)
+            kept = np.flatnonzero(labels.any(axis=1) if soft else labels >= 0)
         if not len(kept):
             raise ValueError(f"There is no labelled pair in {origin}.")
         if skipped := len(pairs) - len(kept):
@@ -68,13 +72,18 @@ class EncodedPairs:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def distributions(self, num_labels: int) -> np.ndarray:
+        """Returns the labels as `float[pairs, labels]`, whichever kind they are."""
+        labels = np.asarray(self.labels)
+        return labels if labels.ndim == 2 else np.eye(num_labels, dtype="f4")[labels]
+
     def _lengths(self) -> np.ndarray:
         """Returns the length of each pair's longer sentence."""
         return np.diff(self.sentences.tokens.row_splits)[self.rows].max(axis=1)
 
     def by_length(self, words_per_batch: int) -> list[np.ndarray]:
         """Returns the pairs' indices, shortest first, in batches of like cost."""
-        return by_length(self._lengths(), words_per_batch // 2)
+        return batching.by_length(self._lengths(), words_per_batch // 2)
 
     def dataset(
         self, batch_size: int, *, shuffle: bool, seed: int | None = None
@@ -82,36 +91,30 @@ class EncodedPairs:
         """Returns batches of inputs, with labels if there are any.
 
         Args:
-            batch_size: Pairs in each batch but one.
+            batch_size: The most pairs in a batch. Long texts come in smaller ones.
             shuffle: Whether each pass takes a new order, with pairs of like length
                 together. If not, pairs keep their order.
             seed: Fixes the orders. By default `keras.utils.set_random_seed` does.
         """
         check_positive("batch_size", batch_size)
         rows = tf.constant(self.rows)
-        labels = None if self.labels is None else tf.constant(self.labels)
+        extras = [tf.constant(x) for x in (self.labels, self.weights) if x is not None]
 
         def batch(indices: tf.Tensor) -> Any:
             inputs = model_inputs(self.sentences, tf.gather(rows, indices))
-            return inputs if labels is None else (inputs, tf.gather(labels, indices))
+            targets = [tf.gather(each, indices) for each in extras]
+            return (inputs, *targets) if targets else inputs
 
         if shuffle:
             seed = random.getrandbits(31) if seed is None else seed
-            indices = _bucketed(tf.constant(self._lengths()), batch_size, seed)
+            indices = batching.shuffled(self._lengths(), batch_size, seed)
         else:
-            indices = tf.data.Dataset.range(len(self)).batch(batch_size)
+            indices = batching.in_order(self._lengths(), batch_size)
         # With autotuning on, closing an iterator can wait for the tuner's thread to
         # wake, which may take a minute (seen in TensorFlow 2.22).
         options = tf.data.Options()
         options.autotune.enabled = False
         return indices.map(batch).prefetch(2).with_options(options)
-
-
-def by_length(lengths: np.ndarray, words_per_batch: int) -> list[np.ndarray]:
-    """Returns indices into `lengths`, shortest first, in batches of like cost."""
-    order = np.argsort(lengths, kind="stable")
-    batch_numbers = np.cumsum(lengths[order]) // words_per_batch
-    return np.split(order, np.flatnonzero(np.diff(batch_numbers)) + 1)
 
 
 def sentence_inputs(sentences: Sentences, chosen: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -132,30 +135,3 @@ def model_inputs(sentences: Sentences, rows: tf.Tensor) -> dict[str, tf.Tensor]:
         for side, chosen in zip(SIDES, tf.unstack(rows, num=2, axis=1), strict=True)
         for name, field in sentence_inputs(sentences, chosen).items()
     }
-
-
-def _bucketed(lengths: tf.Tensor, batch_size: int, seed: int) -> tf.data.Dataset:
-    """Returns batches of indices, each index once a pass."""
-    count = len(lengths)
-    batches = -(-count // batch_size)
-
-    def one_pass(key: tf.Tensor) -> tf.data.Dataset:
-        def permutation(size: int, salt: int) -> tf.Tensor:
-            return tf.argsort(
-                tf.random.stateless_uniform([size], [key, salt], dtype=tf.float64)
-            )
-
-        order = permutation(count, 0)
-        pools = tf.range(count, dtype=tf.int64) // (batch_size * _BATCHES_PER_POOL)
-        keys = pools * 2**16 + tf.gather(lengths, order)
-        # The sort is stable, and so pairs of one length stay shuffled.
-        order = tf.gather(order, tf.argsort(keys, stable=True))
-        starts = tf.data.Dataset.from_tensor_slices(
-            permutation(batches, 1) * batch_size
-        )
-        return starts.map(lambda start: order[start : start + batch_size])
-
-    keys = tf.data.Dataset.random(seed, rerandomize_each_iteration=True).take(1)
-    return keys.flat_map(one_pass).apply(
-        tf.data.experimental.assert_cardinality(batches)
-    )

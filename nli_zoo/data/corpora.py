@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nli_zoo.data.jsonl import read_jsonl
 from nli_zoo.data.pairs import Pairs
-from nli_zoo.data.tfds import read_tfds
+from nli_zoo.data.reading import read_pairs
+from nli_zoo.data.tfds import load_tfds
 from nli_zoo.files import File
 from nli_zoo.messages import note
-from nli_zoo.text.tokenizer import spaced_words
-from nli_zoo.text.trees import MAX_WORDS
+from nli_zoo.text.limits import EMPTY, text_faults
 
 # The names that each split's file may have.
 _SNLI = (
@@ -29,11 +28,11 @@ Stems = Sequence[Sequence[str]]
 
 
 class Splits(NamedTuple):
-    """The pairs to learn from, to choose on, and to report on."""
+    """The pairs to learn from, to choose on, and any to report on."""
 
     train: Pairs
     validation: Pairs
-    test: Pairs
+    test: Pairs | None = None
 
 
 def load_snli(path: str | os.PathLike[str] | None = None) -> Splits:
@@ -67,7 +66,7 @@ def load_sample() -> Splits:
 
 def _load(path: str | os.PathLike[str] | None, name: str, stems: Stems) -> Splits:
     if path is None:
-        return Splits(*read_tfds(name, [names[0] for names in stems]))
+        return Splits(*(load_tfds(name, names[0]) for names in stems))
     splits = _read_splits(Path(path), stems)
     return splits._replace(train=_without_overlong(splits.train))
 
@@ -75,13 +74,10 @@ def _load(path: str | os.PathLike[str] | None, name: str, stems: Stems) -> Split
 def _without_overlong(pairs: Pairs) -> Pairs:
     """Copies of these corpora exist in which a stray quote has swallowed many rows."""
     rows = set()
-    for index, text in enumerate(pairs.texts):
-        if len(text) > MAX_WORDS and len(spaced_words([text])[0].split()) > MAX_WORDS:
+    for index, fault in text_faults(pairs.texts).items():
+        if fault != EMPTY:
             rows.add(index % len(pairs))
-            note(
-                f"{pairs.locate_text(index)} has more than {MAX_WORDS:,} tokens. "
-                "Leaving that pair out of training."
-            )
+            note(f"{pairs.locate_text(index)} {fault} Leaving it out of training.")
     return pairs.take(sorted(set(range(len(pairs))) - rows)) if rows else pairs
 
 
@@ -103,7 +99,7 @@ def _read_folder(root: File, stems: Stems) -> Splits:
         [file for each in levels[0] if each.is_dir() for file in each.iterdir()]
     )
     files = [_find(root, levels, names) for names in stems]
-    return Splits(*(read_jsonl(file, columns=["genre"]) for file in files))
+    return Splits(*(read_pairs(file, keep=["genre"]) for file in files))
 
 
 def _find(root: File, levels: list[list[File]], stems: Sequence[str]) -> File:

@@ -4,13 +4,24 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-NLI_LABELS = ("entailment", "neutral", "contradiction")
-NO_LABEL = "-"
+from nli_zoo.data.label_names import NO_LABEL, LabelFinder
+
 SIDES = ("premise", "hypothesis")
+
+
+class Place(NamedTuple):
+    """Where a pair came from, as in "pairs.csv, line 7"."""
+
+    source: str | None
+    unit: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.source}, " * bool(self.source) + f"{self.unit} {self.number}"
 
 
 class Pairs:
@@ -20,9 +31,12 @@ class Pairs:
         premises: Texts. A single string goes with every hypothesis.
         hypotheses: Texts, or a single string.
         labels: A label name for each pair; `"-"` where annotators did not agree.
+        probabilities: For each pair, a teacher's probability of each label by name, or
+            `None`. Training learns these in place of that pair's label.
         columns: Anything else that is known of each pair, as a list for each name.
         source: The file that the pairs came from, for error messages.
         lines: Each pair's line in that file.
+        unit: What `lines` counts, if not lines.
 
     Example:
         >>> len(Pairs("A dog runs.", ["It moves.", "It sleeps."]))
@@ -35,12 +49,14 @@ class Pairs:
         hypotheses: str | Iterable[str],
         labels: Iterable[str | int] | None = None,
         *,
+        probabilities: Iterable[Mapping[str, float] | None] | None = None,
         columns: Mapping[str, Iterable[Any]] | None = None,
         source: str | None = None,
         lines: Sequence[int] | None = None,
+        unit: str = "line",
     ) -> None:
         self.source = source
-        self.locate: Callable[[int], str] = partial(_locate, source, lines)
+        self.locate: Callable[[int], str] = partial(_locate, source, unit, lines)
         self.columns = {
             name: as_list(name, values) for name, values in (columns or {}).items()
         }
@@ -51,11 +67,15 @@ class Pairs:
         elif isinstance(hypotheses, str):
             self.hypotheses *= len(self.premises)
         self.labels = None if labels is None else as_list("labels", labels)
+        self.probabilities = (
+            None if probabilities is None else as_list("probabilities", probabilities)
+        )
 
         lists = self.columns | {
             "premises": self.premises,
             "hypotheses": self.hypotheses,
             "labels": self.labels,
+            "probabilities": self.probabilities,
         }
         counts = {name: len(rows) for name, rows in lists.items() if rows is not None}
         if len(set(counts.values())) > 1:
@@ -74,27 +94,51 @@ class Pairs:
         """All the premises, and then all the hypotheses."""
         return self.premises + self.hypotheses
 
+    @property
+    def origin(self) -> str:
+        """What error messages call these pairs."""
+        return self.source or "the input"
+
+    def column(self, name: str) -> list[Any]:
+        """Returns a column by its name in any letter case."""
+        lists = self.as_columns()
+        for found in (name, *lists):
+            if found in lists and found.casefold() == name.casefold():
+                return lists[found]
+        raise ValueError(f"{self.origin} has no column {name!r}, only {list(lists)}.")
+
+    def as_columns(self) -> dict[str, list[Any]]:
+        """Returns every list by its column's name, as for `pandas.DataFrame`."""
+        own = {
+            "premise": self.premises,
+            "hypothesis": self.hypotheses,
+            "label": self.labels,
+            "probabilities": self.probabilities,
+        }
+        return self.columns | {k: rows for k, rows in own.items() if rows is not None}
+
     def __add__(self, other: "Pairs") -> "Pairs":
-        if (self.labels is None) != (other.labels is None):
-            raise ValueError("Pairs with labels cannot be joined to pairs without.")
+        def join(first: list[Any] | None, second: list[Any] | None) -> Any:
+            if first is None and second is None:
+                return None
+            return (first or [None] * len(self)) + (second or [None] * len(other))
+
         joined = Pairs(
             self.premises + other.premises,
             self.hypotheses + other.hypotheses,
-            None if self.labels is None else self.labels + (other.labels or []),
+            join(self.labels, other.labels),
+            probabilities=join(self.probabilities, other.probabilities),
             columns={
-                name: self._column(name) + other._column(name)
+                name: join(self.columns.get(name), other.columns.get(name))
                 for name in self.columns | other.columns
             },
-            source=" and ".join(each.source or "lists" for each in (self, other)),
+            source=f"{self.origin} and {other.origin}",
         )
         joined.locate = partial(_locate_in_either, len(self), self.locate, other.locate)
         return joined
 
-    def _column(self, name: str) -> list[Any]:
-        return self.columns.get(name) or [None] * len(self)
-
     def take(self, rows: Iterable[int]) -> "Pairs":
-        """Returns the pairs at these positions, which still know where they are from."""
+        """Returns the pairs at these positions. They still know their origin."""
         chosen = list(map(int, rows))
 
         def pick(values: list[Any]) -> list[Any]:
@@ -104,6 +148,7 @@ class Pairs:
             pick(self.premises),
             pick(self.hypotheses),
             self.labels and pick(self.labels),
+            probabilities=self.probabilities and pick(self.probabilities),
             columns={name: pick(values) for name, values in self.columns.items()},
             source=self.source,
         )
@@ -115,37 +160,66 @@ class Pairs:
         side, row = divmod(index, len(self))
         return f"The {SIDES[side]} at {self.locate(row)}"
 
+    def is_labelled(self) -> np.ndarray:
+        """Tells which pairs have probabilities, or a label other than `"-"`."""
+        rows = zip(
+            self._or_gaps(self.labels), self._or_gaps(self.probabilities), strict=True
+        )
+        return np.array(
+            [bool(soft) or str(hard).strip() != NO_LABEL for hard, soft in rows]
+        )
+
+    def _or_gaps(self, values: list[Any] | None) -> list[Any]:
+        return values or [None] * len(self)
+
     def label_ids(self, names: Sequence[str]) -> np.ndarray:
-        """Returns each label's index in `names`, whatever its case; -1 for `"-"`."""
-        if self.labels is None:
-            raise ValueError(f"There are no labels in {self.source or 'the lists'}.")
-        index = {NO_LABEL: -1} | {label_key(name): i for i, name in enumerate(names)}
+        """Returns each label's index in `names`, whatever its case; -1 for `"-"`.
+
+        A pair with probabilities and no label counts as its likeliest label.
+        """
+        if self.labels is None and self.probabilities is None:
+            raise ValueError(
+                f"There are no labels in {self.origin}. If their column has an unusual "
+                "name, give it with --label-column (in Python, `Columns(label=...)`)."
+            )
+        find = LabelFinder(names, self.locate)
         ids = np.empty(len(self), np.int32)
-        for row, label in enumerate(self.labels):
-            if (found := index.get(label_key(label))) is None:
-                hint = (
-                    " A number has no meaning by itself: use its name."
-                    * label_key(label).lstrip("-").isdigit()
-                )
-                raise ValueError(
-                    f"The label at {self.locate(row)} is {label!r}, but must be one of "
-                    f"{', '.join(map(repr, names))}.{hint} Other labels need "
-                    "`nli_zoo.build(..., labels=[...])`."
-                )
-            ids[row] = found
+        rows = zip(
+            self._or_gaps(self.labels), self._or_gaps(self.probabilities), strict=True
+        )
+        for row, (label, shares) in enumerate(rows):
+            if label is None and shares:
+                ids[row] = find.distribution(shares, row).argmax()
+            else:
+                ids[row] = find(label, row)
         return ids
+
+    def distributions(self, names: Sequence[str]) -> np.ndarray:
+        """Returns `float32[pairs, names]` to learn, with zeros for a `"-"`."""
+        targets = np.eye(len(names) + 1, len(names), dtype=np.float32)[
+            self.label_ids(names)
+        ]
+        find = LabelFinder(names, self.locate)
+        for row, shares in enumerate(self.probabilities or ()):
+            if shares:
+                targets[row] = find.distribution(shares, row)
+        return targets
 
     def digest(self) -> str:
         """Returns a fingerprint of the texts and labels."""
         digest = hashlib.sha256()
         for column in (self.premises, self.hypotheses, self.labels or ()):
             digest.update(json.dumps(column, default=str).encode())
+        if self.probabilities:
+            digest.update(json.dumps(self.probabilities, default=str).encode())
         return digest.hexdigest()[:16]
 
 
-def _locate(source: str | None, lines: Sequence[int] | None, row: int) -> str:
-    place = f"position {row}" if lines is None else f"line {lines[row]}"
-    return f"{source}, {place}" if source else place
+def _locate(
+    source: str | None, unit: str, lines: Sequence[int] | None, row: int
+) -> str:
+    place = ("position", row) if lines is None else (unit, lines[row])
+    return str(Place(source, *place))
 
 
 def _locate_among(chosen: list[int], locate: Callable[[int], str], row: int) -> str:
@@ -156,11 +230,6 @@ def _locate_in_either(
     count: int, first: Callable[[int], str], second: Callable[[int], str], row: int
 ) -> str:
     return first(row) if row < count else second(row - count)
-
-
-def label_key(label: object) -> str:
-    """Returns the form in which labels are compared."""
-    return str(label).strip().casefold()
 
 
 def check_texts(texts: list[Any], locate: Callable[[int], str]) -> list[str]:

@@ -7,10 +7,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nli_zoo.files import numbered_lines
+from nli_zoo.files import numbered_lines, write_text
+from nli_zoo.models.zoo import ARCHITECTURES
 from nli_zoo.training import Settings
 
 Run = dict[str, Any]
+
+# The runs behind the manual's table, and behind `nli-zoo list`.
+MEASURED = Path(__file__).with_name("snli_runs.jsonl")
 
 _START, _END = "<!-- runs -->", "<!-- /runs -->"
 _COLUMNS = {
@@ -50,8 +54,8 @@ class RunLog:
         """
         runs = {run["seed"]: run for run in self.read() if run["row"] == row}
         for seed, run in runs.items():
-            same = settings.as_json() | {"seed": seed}
-            if (run["settings"], run["data"]) != (same, list(data)):
+            same = settings.as_json() | {"seed": seed}, list(data)
+            if (Settings(**run["settings"]).as_json(), run["data"]) != same:
                 raise ValueError(
                     f"{self.path} has a run of {row} with other settings or data. "
                     "Remove its line, or record to another file."
@@ -68,7 +72,7 @@ def markdown_table(runs: Sequence[Run], published: Mapping[str, float | None]) -
     head += ["Training pairs", "Parameters", "Minutes"]
     lines = [head, ["---"] + ["---:"] * (len(head) - 1)]
     for row, figure in published.items():
-        own = list({run["seed"]: run for run in runs if run["row"] == row}.values())
+        own = _runs_of(row, runs)
         if not own:
             continue
         tests = [100 * run["test_accuracy"] for run in own]
@@ -87,6 +91,30 @@ def markdown_table(runs: Sequence[Run], published: Mapping[str, float | None]) -
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
+def measured_models() -> list[list[str]]:
+    """Returns a header, and each architecture's figures with its recipe's settings."""
+    runs = RunLog(MEASURED).read()
+    lines = [["Model", "Reads", "SNLI test %", "Training pairs", "Minutes"]]
+    for name, architecture in ARCHITECTURES.items():
+        own = _runs_of(name, runs)
+        lines.append(
+            [
+                name,
+                {"parser": "trees", "tagger": "tags", None: "words"}[
+                    architecture.component
+                ],
+                _mean(own, "test_accuracy", 100),
+                f"{own[0]['train_pairs']:,}" if own else "",
+                _mean(own, "training_seconds", 1 / 60),
+            ]
+        )
+    return lines
+
+
+def _runs_of(row: str, runs: Sequence[Run]) -> list[Run]:
+    return list({run["seed"]: run for run in runs if run["row"] == row}.values())
+
+
 def _mean(runs: Sequence[Run], key: str, scale: float) -> str:
     values = [run[key] * scale for run in runs if key in run]
     return f"{statistics.mean(values):.1f}" if values else ""
@@ -98,4 +126,4 @@ def replace_table(page: Path, table: str) -> None:
     text, found = marked.subn(lambda _: f"{table}\n", page.read_text("utf-8"))
     if not found:
         raise ValueError(f"{page} needs a line {_START} and, after it, {_END}.")
-    page.write_text(text, "utf-8")
+    write_text(page, text)

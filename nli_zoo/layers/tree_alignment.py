@@ -82,7 +82,7 @@ class TreeAlignment(keras.layers.Layer):
         return *weighted_means(layouts, weights, padded), *weights, *agreements
 
     def _describe(self, layout: Layout, tree: Sequence[Batch]) -> tf.Tensor:
-        """Returns `[3, batch, longest]`: each word, its relation and its head's word."""
+        """Returns `[3, batch, longest]`: each word, its relation and its head."""
         # Counting from 1 keeps every word apart from the padding.
         words, heads, relations = (
             layout.pad(tf.cast(layout.flatten(each), tf.int32) + 1) for each in tree

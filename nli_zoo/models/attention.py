@@ -8,7 +8,7 @@ import numpy as np
 
 from nli_zoo.data.pairs import SIDES
 from nli_zoo.layers import KeepWeights
-from nli_zoo.models.parts import SENTENCE_VECTORS
+from nli_zoo.models.parts import leaf_layers
 
 
 class Attention(NamedTuple):
@@ -34,17 +34,20 @@ def attention_weights(
     model: keras.Model, inputs: Mapping[str, Any]
 ) -> dict[str, np.ndarray]:
     """Returns the weights for a batch of one pair, named as in `Attention`."""
+    if not has_attention(model):
+        raise ValueError(f"{model.name} has no attention.")
     if weights := _kept_weights(model, inputs):
         return weights
-    encoders = [each.encoder for each in model.layers if each.name == SENTENCE_VECTORS]
-    for encoder in encoders:
-        for side in SIDES:
-            sentence = {name: inputs[f"{side}_{name}"] for name in encoder.input}
-            for found in _kept_weights(encoder, sentence).values():
-                weights[f"over_{side}"] = found
-    if not weights:
-        raise ValueError(f"{model.name} has no attention.")
+    encoder = model.get_encoder()
+    for side in SIDES:
+        sentence = {name: inputs[f"{side}_{name}"] for name in encoder.input}
+        (weights[f"over_{side}"],) = _kept_weights(encoder, sentence).values()
     return weights
+
+
+def has_attention(model: keras.Model) -> bool:
+    """Tells whether a model has attention weights to give."""
+    return any(isinstance(layer, KeepWeights) for layer in leaf_layers(model))
 
 
 def _kept_weights(model: keras.Model, inputs: Mapping[str, Any]) -> dict[str, Any]:

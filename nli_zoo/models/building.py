@@ -9,7 +9,8 @@ from typing import Any
 import keras
 
 from nli_zoo.arguments import check_choice, check_positive
-from nli_zoo.data.pairs import NLI_LABELS, Pairs
+from nli_zoo.data.label_names import NLI_LABELS
+from nli_zoo.data.pairs import Pairs
 from nli_zoo.layers import WordEmbedding
 from nli_zoo.models import own_encoder
 from nli_zoo.models.classifier import PairClassifier, check_labels

@@ -8,8 +8,10 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
-from nli_zoo.data.batches import EncodedPairs, by_length, model_inputs, sentence_inputs
-from nli_zoo.data.pairs import NO_LABEL, Pairs, as_list, check_texts, label_key
+from nli_zoo.data.batches import EncodedPairs, model_inputs, sentence_inputs
+from nli_zoo.data.batching import by_length
+from nli_zoo.data.label_names import NO_LABEL, label_key
+from nli_zoo.data.pairs import Pairs, as_list, check_texts
 from nli_zoo.models.attention import Attention, attention_weights
 from nli_zoo.models.parts import SENTENCE_VECTORS
 from nli_zoo.optimizers import AdamWithSparseEmbeddings
@@ -68,13 +70,16 @@ class PairClassifier(keras.Model):
         )
 
     def compile_for_labels(
-        self, optimizer: keras.optimizers.Optimizer | None = None
+        self, optimizer: keras.optimizers.Optimizer | None = None, *, soft: bool = False
     ) -> None:
-        """Compiles with cross-entropy and accuracy, and by default a new optimizer."""
+        """Compiles with cross-entropy and accuracy, and by default a new optimizer.
+
+        With `soft`, the labels are probabilities, as from `dataset(..., soft=True)`.
+        """
         self.compile(
             optimizer=optimizer or AdamWithSparseEmbeddings(),
-            loss="sparse_categorical_crossentropy",
-            metrics=["accuracy"],
+            loss=f"{'' if soft else 'sparse_'}categorical_crossentropy",
+            weighted_metrics=["accuracy"],
         )
         # Otherwise a model saved before its first `fit` loads with a warning.
         self.optimizer.build(self.trainable_variables)
@@ -92,6 +97,7 @@ class PairClassifier(keras.Model):
         shuffle: bool,
         batch_size: int = 128,
         seed: int | None = None,
+        soft: bool = False,
     ) -> tf.data.Dataset:
         """Returns a tf.data pipeline for `fit`, `evaluate` or `predict`.
 
@@ -100,10 +106,12 @@ class PairClassifier(keras.Model):
         Args:
             pairs: The pairs, with labels for `fit` and `evaluate`.
             shuffle: `True` for training. `False` keeps the pairs in order.
-            batch_size: Pairs in a batch.
+            batch_size: The most pairs in a batch. Long texts come in smaller ones.
             seed: Fixes the shuffles. By default `keras.utils.set_random_seed` does.
+            soft: Whether to give probabilities as labels: a teacher's, where the pairs
+                have them. See `compile_for_labels`.
         """
-        encoded = EncodedPairs.encode(pairs, self.preprocessor, self.labels)
+        encoded = EncodedPairs.encode(pairs, self.preprocessor, self.labels, soft=soft)
         return encoded.dataset(batch_size, shuffle=shuffle, seed=seed)
 
     def classify(
@@ -164,7 +172,7 @@ class PairClassifier(keras.Model):
         return vectors
 
     def match(self, premises: ArrayLike, hypotheses: ArrayLike) -> list[Prediction]:
-        """Like `classify`, from what `encode` gave. One row goes with all the others."""
+        """Like `classify`, from what `encode` gave. A single row goes with all."""
         width = self.get_encoder().output.shape[-1]
         sides = [np.atleast_2d(each) for each in (premises, hypotheses)]
         if (
@@ -172,8 +180,8 @@ class PairClassifier(keras.Model):
             or len({len(each) for each in sides} - {1}) > 1
         ):
             raise ValueError(
-                f"`match` takes two arrays from `encode`, each {width} wide, with equal "
-                "numbers of rows or with one row. Received: "
+                f"`match` takes two arrays from `encode`, each {width} wide, with "
+                "equal numbers of rows or with one row. Received: "
                 + " and ".join(f"{each.dtype}{list(each.shape)}" for each in sides)
                 + "."
             )

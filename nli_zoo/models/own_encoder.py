@@ -44,6 +44,6 @@ def _check_ignores_padding(encoder: keras.Model) -> None:
     )
     if not np.allclose(alone, padded, rtol=1e-3, atol=1e-5):
         raise ValueError(
-            "The encoder's output changes when a sentence is padded. Each of its layers "
-            "must heed Keras's mask, as recurrent layers and `nli_zoo.layers` do."
+            "The encoder's output changes when a sentence is padded. Each of its "
+            "layers must heed Keras's mask, as those of `nli_zoo.layers` do."
         )

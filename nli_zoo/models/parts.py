@@ -1,6 +1,6 @@
 """Wiring that architectures share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import keras
@@ -87,7 +87,7 @@ class Setup(NamedTuple):
         dropout: float = 0.0,
         **options: Any,
     ) -> Any:
-        """Returns label probabilities, through dense layers with dropout around each."""
+        """Returns label probabilities, through dense layers between dropouts."""
         features = RaggedDropout(dropout)(features)
         features = dense_layers(
             features, widths, "classifier", dropout, activation=activation, **options
@@ -135,3 +135,9 @@ def pool_sides(sides: Sequence[Any], *modes: str) -> Any:
     """Returns each side's words, pooled in each way, as one vector."""
     pooled = [Pooling(mode)(words) for words in sides for mode in modes]
     return keras.layers.Concatenate()(pooled)
+
+
+def leaf_layers(model: keras.Model) -> Iterator[keras.layers.Layer]:
+    """Yields a model's layers, with an encoder's own in place of its `Siamese`."""
+    for layer in model.layers:
+        yield from layer.encoder.layers if isinstance(layer, Siamese) else [layer]

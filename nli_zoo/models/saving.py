@@ -1,6 +1,7 @@
 """Opens saved models."""
 
 import dataclasses
+import json
 import os
 import zipfile
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 import keras
 
 from nli_zoo.models.classifier import PairClassifier
+
+ModelOrPath = PairClassifier | str | os.PathLike[str]
 
 
 def load(
@@ -30,7 +33,17 @@ def load(
         raise ValueError(
             f"{path} is neither a run's `model` folder nor a whole .keras file.{hint}"
         )
-    model = keras.saving.load_model(str(path))
+    try:
+        model = keras.saving.load_model(str(path))
+    except (
+        OSError,
+        KeyError,
+        TypeError,
+        json.JSONDecodeError,
+        zipfile.BadZipFile,
+    ) as error:
+        reason = str(error).splitlines()[0][:200]
+        raise ValueError(f"{path} is damaged, or needs other code: {reason}") from error
     if not isinstance(model, PairClassifier):
         raise ValueError(
             f"{path} is not from `nli_zoo.build`. Use `keras.saving.load_model`."
@@ -39,3 +52,8 @@ def load(
         moved = model.preprocessor.parser.moved_to(parser)
         model.preprocessor = dataclasses.replace(model.preprocessor, parser=moved)
     return model
+
+
+def as_model(model: ModelOrPath) -> PairClassifier:
+    """Returns a model as it is, or loads the one at a path."""
+    return model if isinstance(model, PairClassifier) else load(model)

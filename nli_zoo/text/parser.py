@@ -101,7 +101,9 @@ class SpacyParser:
                 initial=len(parses),
                 unit=" sentences",
                 mininterval=1,
-                disable=len(chunks) <= 1,
+                # With no cache this is one step of many, shown only at a terminal.
+                disable=len(chunks) <= 1 or (False if cache else None),
+                leave=cache,
             )
             stack.callback(progress.close)
             for chunk, result in zip(chunks, results, strict=True):

@@ -9,12 +9,13 @@ import more_itertools
 import tensorflow as tf
 
 from nli_zoo.arguments import check_choice
+from nli_zoo.text.limits import check_readable
 from nli_zoo.text.parser import SpacyParser
 from nli_zoo.text.relations import RELATIONS
 from nli_zoo.text.sentences import Sentences, TaggedWords, Words, concatenate
 from nli_zoo.text.tags import TAGS
 from nli_zoo.text.tokenizer import TEXTS_PER_SLICE, spaced_words
-from nli_zoo.text.trees import MAX_WORDS, Trees, collapse, split_fields
+from nli_zoo.text.trees import Trees, collapse, split_fields
 from nli_zoo.text.vocabulary import Vocabulary, id_table
 
 
@@ -132,15 +133,9 @@ def parse_texts(
         locate: Says, for an error message, where the text at an index came from.
         cache: Whether to use the disk cache of parses.
     """
+    check_readable(texts, locate)
     slices = functools.partial(more_itertools.sliced, n=TEXTS_PER_SLICE)
     sentences = [sentence for some in slices(texts) for sentence in spaced_words(some)]
-    for index, sentence in enumerate(sentences):
-        if not sentence:
-            raise ValueError(f"{locate(index)} is empty.")
-        if (count := sentence.count(" ") + 1) > MAX_WORDS:
-            raise ValueError(
-                f"{locate(index)} has {count:,} tokens. The limit is {MAX_WORDS:,}."
-            )
     if parser is None:
         return (Words(split_fields(some)) for some in slices(sentences))
     parses = parser.parse(sentences, cache=cache)

@@ -12,13 +12,18 @@ from typing import Any
 import keras
 
 from nli_zoo.data import EncodedPairs, Pairs, Splits
+from nli_zoo.data.label_names import NLI_LABELS
 from nli_zoo.evaluation.scoring import evaluate
 from nli_zoo.layers import WordEmbedding
 from nli_zoo.messages import note
+from nli_zoo.models.adapting import adapt, calibrate
 from nli_zoo.models.building import build
 from nli_zoo.models.classifier import PairClassifier
+from nli_zoo.models.parts import leaf_layers
 from nli_zoo.models.saving import load
 from nli_zoo.serving import saved_model
+from nli_zoo.text.limits import check_readable
+from nli_zoo.training.class_weights import class_weights, weighted
 from nli_zoo.training.run_folder import History, RunFolder
 from nli_zoo.training.settings import Settings
 
@@ -33,13 +38,13 @@ def train(
     overwrite: bool = False,
     export: bool = True,
 ) -> dict[str, Any]:
-    """Trains a model, keeps its best epoch, scores it on the test pairs and exports it.
+    """Trains a model; and calibrates, scores and exports its best epoch.
 
     Called again with the same data and settings, it resumes from the last finished
     epoch; or, if the run had finished, returns the same metrics.
 
     Args:
-        splits: Labelled train, validation and test pairs.
+        splits: Labelled train, validation and any test pairs.
         settings: The model and how to train it.
         out: Gets `model`, `metrics.json`, `logs` and `serving/1`.
         overwrite: Whether to replace a finished or different run in `out`.
@@ -49,15 +54,22 @@ def train(
         What `metrics.json` holds.
     """
     keras.utils.set_random_seed(settings.seed)
-    options: dict[str, Any] = {"vocabulary": splits.train, **settings.options}
-    model = build(settings.model, **options)
-    for pairs in splits:  # A bad label should not wait behind minutes of parsing.
-        pairs.label_ids(model.labels)
+    named = {
+        name: pairs for name, pairs in splits._asdict().items() if pairs is not None
+    }
+    for (
+        pairs
+    ) in named.values():  # A bad row should not wait behind vectors and parsing.
+        pairs.distributions(settings.options.get("labels", NLI_LABELS))
+        check_readable(pairs.texts, pairs.locate_text)
+    model, origin = _starting_model(splits.train, settings, Path(out))
+    weights = class_weights(settings.class_weights, splits.train, model.labels)
     recorded = settings.as_json()
     text_handling = json.dumps(model.preprocessor.get_config()).encode()
     description = {
         **recorded,
-        "data": [pairs.digest() for pairs in splits],
+        "data": [pairs.digest() for pairs in named.values()],
+        "starting model": origin,
         "preprocessor": hashlib.sha256(text_handling).hexdigest()[:16],
     }
 
@@ -67,9 +79,13 @@ def train(
         if continues and folder.metrics.exists():
             note(f"{folder.root} already holds this run, finished.")
             return dict(json.loads(folder.metrics.read_bytes()))
-        training, validation, test = (
-            EncodedPairs.encode(pairs, model.preprocessor, model.labels)
-            for pairs in splits
+        soft = any(pairs.probabilities for pairs in named.values())
+        training, validation = (
+            weighted(
+                EncodedPairs.encode(pairs, model.preprocessor, model.labels, soft=soft),
+                weights,
+            )
+            for pairs in splits[:2]
         )
         if not continues:  # Only now that the new data is known to be good.
             folder.start(description)
@@ -77,11 +93,11 @@ def train(
 
         best = load(folder.model)
         metrics = {
-            **_scores("test", best, splits.test),
-            **_scores("validation", best, splits.validation),
+            **_scores(best, named),
             "train_pairs": len(training),
-            "skipped_pairs": sum(map(len, splits))
-            - sum(map(len, (training, validation, test))),
+            "skipped_pairs": sum(
+                int((~each.is_labelled()).sum()) for each in named.values()
+            ),
             "training_seconds": sum(epoch["seconds"] for epoch in history),
             "best_epoch": _best_epoch(history),
             "parameters": best.count_params(),
@@ -97,6 +113,27 @@ def train(
         return metrics
 
 
+def _starting_model(
+    pairs: Pairs, settings: Settings, out: Path
+) -> tuple[PairClassifier, str | None]:
+    """Returns the model to train, and a digest of any that it was adapted from."""
+    if settings.start_from is None:
+        return build(settings.model, **{"vocabulary": pairs, **settings.options}), None
+    if Path(settings.start_from).resolve() == (out / "model").resolve():
+        raise ValueError(
+            f"Fine-tuning into {out} would replace the model that it starts from. "
+            "Choose another folder."
+        )
+    source = load(settings.start_from)
+    if source.name != settings.model:
+        raise ValueError(
+            f"{settings.start_from} is {source.name!r}, not {settings.model!r}."
+        )
+    digest = hashlib.sha256(b"".join(each.tobytes() for each in source.get_weights()))
+    labels = settings.options.get("labels", NLI_LABELS)
+    return adapt(source, pairs.texts, labels), digest.hexdigest()[:16]
+
+
 def _fit(
     model: PairClassifier,
     training: EncodedPairs,
@@ -108,8 +145,10 @@ def _fit(
     # ends at zero, a later `fit` would quietly learn nothing.
     copy = PairClassifier.from_config(model.get_config())
     copy.compile_for_labels()
+    steps = len(training.dataset(settings.batch_size, shuffle=True, seed=0))
     model.compile_for_labels(
-        settings.make_optimizer(math.ceil(len(training) / settings.batch_size))
+        settings.make_optimizer(steps),
+        soft=training.labels is not None and training.labels.ndim == 2,
     )
     if history := folder.restore_checkpoint(model):
         note(f"Resuming after epoch {len(history)}.")
@@ -140,6 +179,7 @@ def _fit(
             )
         if _best_epoch(history) == epoch + 1:
             copy.set_weights(model.get_weights())
+            calibrate(copy, validation)
             folder.save_model(copy)
         folder.save_checkpoint(model, history)
     return history
@@ -158,22 +198,20 @@ def _best_epoch(history: History) -> int:
     return scores.index(max(scores)) + 1 if scores else 0
 
 
-def _scores(split: str, model: PairClassifier, pairs: Pairs) -> dict[str, Any]:
-    found = evaluate(model, pairs)
-    return {
-        f"{split}_accuracy": found.accuracy,
-        f"{split}_pairs": len(found.pairs),
-        f"{split}_genres": found.slices("genre") if "genre" in pairs.columns else {},
-    }
+def _scores(model: PairClassifier, splits: dict[str, Pairs]) -> dict[str, Any]:
+    scores: dict[str, Any] = {}
+    for name in sorted(splits.keys() - {"train"}):
+        found = evaluate(model, splits[name], cache=True)
+        has_genres = "genre" in found.pairs.columns
+        scores |= {
+            f"{name}_accuracy": found.accuracy,
+            f"{name}_pairs": len(found.pairs),
+            f"{name}_genres": found.slices("genre") if has_genres else {},
+        }
+    return scores
 
 
-def _embedding_parameters(model: keras.Model) -> int:
+def _embedding_parameters(model: PairClassifier) -> int:
     """Papers leave word vectors out of their counts."""
-    layers = [each for layer in model.layers for each in _with_encoder(layer)]
-    return sum(
-        each.count_params() for each in layers if isinstance(each, WordEmbedding)
-    )
-
-
-def _with_encoder(layer: keras.layers.Layer) -> list[keras.layers.Layer]:
-    return layer.encoder.layers if hasattr(layer, "encoder") else [layer]
+    tables = [each for each in leaf_layers(model) if isinstance(each, WordEmbedding)]
+    return sum(table.count_params() for table in tables)

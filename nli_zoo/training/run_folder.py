@@ -11,7 +11,7 @@ import filelock
 import keras
 import numpy as np
 
-from nli_zoo.files import STAGING_PREFIX, staging
+from nli_zoo.files import STAGING_PREFIX, staging, write_text
 
 History = list[dict[str, float]]
 
@@ -86,9 +86,7 @@ class RunFolder:
 
     def write_json(self, path: Path, content: dict[str, Any]) -> None:
         """Writes one of the folder's JSON files."""
-        with staging(self.root) as staged:
-            staged.write_text(json.dumps(content, indent=2) + "\n")
-            staged.replace(path)
+        write_text(path, json.dumps(content, indent=2) + "\n")
 
     def save_model(self, model: keras.Model) -> None:
         """Writes the run's best model so far."""

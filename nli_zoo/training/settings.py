@@ -21,6 +21,7 @@ class Settings:
     Attributes:
         model: One of `nli_zoo.list_models()`.
         options: Keywords for `nli_zoo.build`, as plain JSON values or paths.
+        start_from: A saved model to fine-tune. Its only option is then `labels`.
         epochs: The most passes over the training pairs.
         patience: Stop after this many epochs with no better validation accuracy.
         batch_size: Pairs in a batch.
@@ -29,11 +30,14 @@ class Settings:
         learning_rate: The highest rate of the schedule.
         embedding_factor: With `"adam"`, the word vectors' rate as a multiple of that.
         weight_decay: With `"adam"`, as in AdamW. It spares the word vectors.
+        class_weights: How much each label counts, by name (1 if it is left out); or
+            `"balanced"`, for every class to count the same in all.
         seed: Fixes the initial weights, the shuffles and dropout.
     """
 
     model: str = "tbcnn_pair"
     options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    start_from: str | None = None
     epochs: int = 5
     patience: int = 3
     batch_size: int = 256
@@ -41,6 +45,7 @@ class Settings:
     learning_rate: float = 1.5e-3
     embedding_factor: float = 10.0
     weight_decay: float = 0.0
+    class_weights: str | dict[str, float] | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -48,6 +53,10 @@ class Settings:
         check_choice("optimizer", self.optimizer, ("adam", "sgd"))
         for name in ("epochs", "patience", "batch_size"):
             check_positive(name, getattr(self, name))
+        if not self.learning_rate > 0:
+            raise ValueError(
+                f"`learning_rate` must be above 0. Received: {self.learning_rate}."
+            )
         if not 0 <= self.seed < 2**31:
             raise ValueError(
                 f"`seed` must be from 0 to 2**31 - 1. Received: {self.seed}."

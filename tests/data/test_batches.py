@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nli_zoo import Pairs
-from nli_zoo.data import EncodedPairs
+from nli_zoo.data import EncodedPairs, batching
 from nli_zoo.text import Trees
 from tests.helpers import small_model
 
@@ -79,3 +79,22 @@ def test_unlabelled_rows_are_skipped_and_counted(model, capsys):
     )
     assert one_epoch(model.dataset(pairs, shuffle=False)) == [1, 0]
     assert "Skipping 1 pairs" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+@settings(max_examples=8)
+@given(st.lists(st.sampled_from([1, 7, 128, 129, 300, 4_096]), min_size=1, max_size=30))
+def test_a_long_text_is_never_padded_against_many_short_ones(shuffle, lengths):
+    lengths = np.array(lengths)
+    indices = (
+        batching.shuffled(lengths, 8, 0) if shuffle else batching.in_order(lengths, 8)
+    )
+    for batches in (
+        list(indices.as_numpy_iterator()),
+        batching.by_length(lengths, 1_024),
+    ):
+        assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
+        for batch in batches:
+            assert len(batch) == 1 or len(batch) * lengths[batch].max() <= 1_024
+    assert len(list(indices)) == len(indices)
+    assert shuffle or list(np.concatenate(list(indices))) == list(range(len(lengths)))

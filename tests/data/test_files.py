@@ -4,8 +4,8 @@ import zipfile
 import pytest
 
 from nli_zoo import Pairs
-from nli_zoo.data import load_snli, read_jsonl
-from nli_zoo.data.pairs import NLI_LABELS
+from nli_zoo.data import load_mnli, load_snli, read_pairs
+from nli_zoo.data.label_names import NLI_LABELS
 from tests.helpers import as_jsonl
 
 ROWS = [
@@ -48,18 +48,17 @@ def assert_holds_the_rows(pairs):
 def test_files_as_people_save_them(tmp_path, content):
     path = tmp_path / ("pairs.jsonl" + ".gz" * content.startswith(b"\x1f"))
     path.write_bytes(content)
-    assert_holds_the_rows(read_jsonl(path))
+    assert_holds_the_rows(read_pairs(path))
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         (b"premise,hypothesis", "line 5: not JSON"),
-        (b"[1]", "line 5: each line must be one JSON object"),
-        (b'{"premise": "A"}', "line 5: there is no 'hypothesis'"),
-        (b'{"premise": "caf\xe9", "hypothesis": "B"}', "line 5: not UTF-8"),
+        (b"[1]", "line 5: each pair must be one JSON object"),
+        (b'{"premise": "A"}', "line 5: there is no hypothesis column"),
         (b'{"premise": ["A"], "hypothesis": "B"}', "line 5 must be a string"),
-        (b'{"premise": "A", "hypothesis": "B"}', "line 5 is None"),
+        (b'{"premise": "A", "hypothesis": "B"}', "line 5 is missing"),
         (
             b'{"premise": "A", "hypothesis": "B", "label": "nuetral"}',
             "line 5 is 'nuetral'",
@@ -71,7 +70,7 @@ def test_files_as_people_save_them(tmp_path, content):
 def test_t7_a_bad_line_is_named(tmp_path, model, line, message):
     (path := tmp_path / "pairs.jsonl").write_bytes(CLEAN.encode() + b"\n" + line)
     with pytest.raises(ValueError, match=rf"pairs\.jsonl, {message}"):
-        model.dataset(read_jsonl(path), shuffle=False)
+        model.dataset(read_pairs(path), shuffle=False)
 
 
 def test_a_cut_off_gzip_file_is_an_error(tmp_path):
@@ -79,7 +78,7 @@ def test_a_cut_off_gzip_file_is_an_error(tmp_path):
         gzip.compress(CLEAN.encode())[:-9]
     )
     with pytest.raises(ValueError, match="damaged"):
-        read_jsonl(path)
+        read_pairs(path)
 
 
 def test_the_official_release_loads_zipped_or_unpacked(tmp_path):
@@ -94,6 +93,32 @@ def test_the_official_release_loads_zipped_or_unpacked(tmp_path):
         splits = load_snli(path)
         assert list(map(len, splits)) == [3, 6, 9]
         assert_holds_the_rows(splits.train)
+
+
+def test_multinli_s_release_keeps_genres_and_sheds_a_runaway_row(tmp_path, capsys):
+    rows = [row | {"genre": genre} for row, genre in zip(ROWS, "aba", strict=True)]
+    runaway = {"premise": "word " * 5_000, "hypothesis": "A", "label": "neutral"}
+    files = {"train": [runaway, *rows], "dev_matched": rows[:2], "dev_mismatched": ROWS}
+    with zipfile.ZipFile(archive := tmp_path / "multinli_1.0.zip", "w") as release:
+        for split, some in files.items():
+            release.writestr(f"multinli_1.0/multinli_1.0_{split}.jsonl", as_jsonl(some))
+    train, matched, mismatched = load_mnli(archive)
+    assert_holds_the_rows(train)
+    assert "line 1 has 5,000 tokens" in capsys.readouterr().err
+    assert train.locate(0).endswith("train.jsonl, line 2")
+    assert (matched.columns, mismatched.columns) == ({"genre": ["a", "b"]}, {})
+
+
+def test_joined_pairs_remember_where_each_is_from():
+    first = Pairs("a", ["b", "c"], columns={"id": [1, 2]}, source="one", lines=[4, 9])
+    joined = (first + Pairs("d", "e", ["yes"], source="two")).take([2, 1])
+    assert joined.as_columns() == {
+        "id": [None, 2],
+        "premise": ["d", "a"],
+        "hypothesis": ["e", "c"],
+        "label": ["yes", None],
+    }
+    assert list(map(joined.locate, [0, 1])) == ["two, position 0", "one, line 9"]
 
 
 def test_a_missing_or_doubled_split_is_named(tmp_path):

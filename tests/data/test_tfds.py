@@ -11,8 +11,9 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.core.download import checksums
 from tensorflow_datasets.datasets.snli import snli_dataset_builder
 
-from nli_zoo.data import load_snli
+from nli_zoo.data import Columns, load_mnli, load_snli, load_tfds
 from nli_zoo.data import tfds as route
+from nli_zoo.data.label_names import NLI_LABELS
 
 ROWS = [
     ("entailment", "A café is open.", "A place is open."),
@@ -72,6 +73,8 @@ def test_snli_comes_from_tfds_by_default_and_then_needs_no_network(archive):
     )
     archive.unlink()
     assert load_snli().train.digest() == train.digest()
+    swapped = Columns(premise="hypothesis", hypothesis="premise")
+    assert load_tfds("snli", "train", swapped).premises == train.hypotheses
 
 
 @pytest.mark.usefixtures("_served")
@@ -99,3 +102,16 @@ def test_f9_no_answer_fails_without_tfds_s_minutes_of_retries(
         download_from(silent.getsockname()[1])
         with pytest.raises(OSError, match=f"{fault}.*--data PATH"):
             load_snli()
+
+
+def test_multinli_comes_from_tfds_s_own_splits(tmp_path, monkeypatch):
+    monkeypatch.setattr(tfds.core.utils.gcs_utils, "_is_gcs_disabled", True)
+    monkeypatch.setattr(route, "_check_reachable", lambda builder: None)
+    with tfds.testing.mock_data(num_examples=5, data_dir=str(tmp_path)):
+        splits = load_mnli()
+    assert [pairs.source.split()[-1] for pairs in splits] == [
+        "train",
+        "validation_matched",
+        "validation_mismatched",
+    ]
+    assert len(splits.test.label_ids(NLI_LABELS)) == 5

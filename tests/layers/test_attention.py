@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nli_zoo import layers
+from nli_zoo.layers.tree_alignment import _HASTE
 from tests.helpers import assert_close, randomize
 from tests.layers.batches import (
     LAYOUTS,
@@ -113,6 +114,57 @@ def test_soft_alignment(keyed, lengths, layout):
             outputs[own], list(map(np.matmul, weights, words[other])), words[own]
         )
         assert_weights(outputs[own + 2], weights)
+
+
+def agreement(word, other, use_roles):
+    """Each is a word's id, its relation and its head's id."""
+    same = [mine == theirs for mine, theirs in zip(word, other, strict=True)]
+    return [*same, same[1] and same[2]] if use_roles else same[:1]
+
+
+@pytest.mark.parametrize("use_roles", [False, True])
+@given(PAIR_LENGTHS, LAYOUTS)
+def test_tree_alignment(use_roles, lengths, layout):
+    draw = np.random.default_rng(3).integers
+    lengths = list(zip(*lengths, strict=True))
+    words = [sentences(lengths[side], WIDTH, side) for side in (0, 1)]
+    trees = [
+        [(draw(0, 3, n), draw(-1, n, n), draw(0, 2, n)) for n in each]
+        for each in lengths
+    ]
+    inputs = [
+        *map(layout, words),
+        *([*map(layout, zip(*side, strict=True))] for side in trees),
+    ]
+    layer, _ = built(layers.TreeAlignment(use_roles), inputs)
+    sharpness, bonus = 0.7, np.array([1.5, -0.5, 0.8, 0.3][: 4 if use_roles else 1])
+    layer.set_weights([np.log(sharpness) / _HASTE, bonus / _HASTE])
+    outputs = layer(inputs)
+
+    def roles(ids, heads, relations):
+        above = [None if head < 0 else ids[head] for head in heads]
+        return list(zip(ids, relations, above, strict=True))
+
+    for own, other in ((0, 1), (1, 0)):
+        aligned, weights, agreements = [], [], []
+        for row, (mine, theirs) in enumerate(
+            zip(words[own], words[other], strict=True)
+        ):
+            a = np.zeros((len(mine), len(theirs)))
+            found = np.zeros((len(mine), len(bonus) + 1))
+            for i, role in enumerate(roles(*trees[own][row])):
+                flags = [
+                    agreement(role, x, use_roles) for x in roles(*trees[other][row])
+                ]
+                flags = np.reshape(flags, (-1, len(bonus)))
+                a[i] = softmax(sharpness * theirs @ mine[i] + flags @ bonus)
+                found[i] = [*a[i] @ flags, flags[:, 0].any()]
+            aligned.append(a @ theirs)
+            weights.append(a)
+            agreements.append(found)
+        assert_rows(outputs[own], aligned, words[own])
+        assert_weights(outputs[own + 2], weights)
+        assert_rows(outputs[own + 4], agreements, words[own])
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,11 @@ from hypothesis import strategies as st
 
 from nli_zoo import layers
 from tests.helpers import assert_close, assert_differ, randomize
+from tests.layers.batches import (
+    assert_gradients_match_finite_differences,
+    ragged,
+    sentences,
+)
 
 PARTS = {
     "concatenation": [2, 3, 5, -1],
@@ -92,6 +97,13 @@ def test_ragged_dropout_keeps_the_mean_and_draws_anew_only_in_training():
     assert_close(layer(words).values, words.values)
     with pytest.raises(ValueError, match="from 0 to below 1"):
         layers.RaggedDropout(1.0)
+
+
+def test_add_and_scale_and_its_own_gradient():
+    layer = layers.AddAndScale(0.5, dtype="float64")
+    assert_close(layer([np.array([[1.0, 3.0]]), np.array([[0.0, 4.0]])]), [[0.1, 0.7]])
+    parts = [ragged(sentences([2, 0, 1], 3, seed)) for seed in (0, 1)]
+    assert_gradients_match_finite_differences(lambda *both: layer(list(both)), parts)
 
 
 def test_spread_words_undoes_distinct_words():

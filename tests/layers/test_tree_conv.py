@@ -53,12 +53,23 @@ def reference(layer, features, heads, relations):
             else:
                 message = 0
             total += layer.child_scale * message
+        if layer.use_head:
+            total += weights["relation_biases"][relations[word]]
+            if heads[word] >= 0:
+                message = features[heads[word]] @ weights["head_kernel"]
+                gate = weights["head_gates"][relations[word]]
+                total += layer.child_scale * message * gate
         outputs[word] = np.maximum(total, 0)
     return outputs
 
 
 @pytest.mark.parametrize(
-    "options", [{}, *({"child_weights": kind, "child_scale": 0.3} for kind in KINDS)]
+    "options",
+    [
+        {},
+        *({"child_weights": kind, "child_scale": 0.3} for kind in KINDS),
+        {"child_weights": "gate", "child_scale": 0.3, "use_head": True},
+    ],
 )
 @given(st.lists(forest(), min_size=1, max_size=4))
 def test_matches_a_plain_loop_whether_ragged_padded_or_from_a_table(options, forests):
@@ -96,7 +107,9 @@ def test_repeated_table_rows_count_each_time(kind):
 @pytest.mark.parametrize("rows", [None, [[3, 0, 3, 3], [], [5, 0, 3]]])
 @pytest.mark.parametrize("kind", KINDS)
 def test_gradients_match_finite_differences(kind, rows):
-    layer = make_layer(child_weights=kind, activation="tanh", dtype="float64")
+    layer = make_layer(
+        child_weights=kind, use_head=kind == "gate", activation="tanh", dtype="float64"
+    )
     features, heads, relations = map(ragged, batch_of([[1, -1, 1, 2], [], [-1, 0, -1]]))
     values = tf.Variable(tf.cast(features.values, tf.float64))
 

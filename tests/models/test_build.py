@@ -8,8 +8,8 @@ import pytest
 
 import nli_zoo
 from nli_zoo import Pairs
-from nli_zoo.layers import TreeConv
-from tests.helpers import assert_close, scores, small_model
+from nli_zoo.layers import Pooling, TreeConv
+from tests.helpers import assert_close, assert_differ, scores, small_model
 
 FORMATS = Path(__file__).with_name("formats")
 
@@ -57,6 +57,64 @@ def test_computes_the_papers_equations(model):
     assert_close(scores(model, *pair), odds / odds.sum())
 
 
+@pytest.mark.parametrize(
+    ("name", "published"),
+    [
+        ("lstm", 220_000),
+        ("word_by_word_attention", 250_000),
+        ("inner_attention", 2_800_000),
+        ("decomposable_attention", 380_000),
+        ("esim", 4_300_000),
+    ],
+)
+def test_default_sizes_are_near_the_papers(name, published):
+    model = nli_zoo.build(name, vectors=None)
+    words = 31 * 300  # The padding's row, and the basis of unknown words.
+    assert model.count_params() - words == pytest.approx(published, rel=0.05)
+
+
+def test_your_own_encoder_may_read_trees():
+    count = len(nli_zoo.text.RELATIONS["collapsed"]) + 1
+    tree = [
+        keras.Input((None, 12)),
+        *(keras.Input((None,), dtype="int32") for _ in "ab"),
+    ]
+    encoder = keras.Model(tree, Pooling()(TreeConv(5, count)(tree)))
+    model = small_model(encoder, trees="collapsed", heuristics=["product"])
+    assert model.encode("A dog runs.").shape == (1, 5)
+    assert_differ(*scores(model, ["Dogs chase cats.", "Cats chase dogs."], "A"))
+
+
+@pytest.mark.filterwarnings("ignore:.*does not support masking")
+@pytest.mark.parametrize(
+    ("encoder", "message"),
+    [
+        (keras.layers.GlobalMaxPooling1D, "changes when a sentence is padded"),
+        (keras.layers.Identity, "Pool its words"),
+    ],
+)
+def test_an_encoder_that_would_give_wrong_scores_is_refused(encoder, message):
+    with pytest.raises(ValueError, match=message):
+        small_model(encoder())
+
+
+def test_match_takes_only_what_encode_gives(model):
+    vectors = model.encode(["One.", "Two.", "Three."])
+    assert model.match(vectors[0], model.encode([])) == []
+    for wrong in (vectors[:2], vectors[:, 1:], "A dog runs."):
+        with pytest.raises(ValueError, match="two arrays from `encode`"):
+            model.match(vectors, wrong)
+    with pytest.raises(ValueError, match="text at position 1 is empty"):
+        model.encode(["One.", " "])
+
+
+def test_only_the_tree_model_of_a_matched_pair_sees_who_does_what():
+    premises = ["Dogs chase cats.", "Cats chase dogs."]
+    assert_differ(*scores(small_model("tbcnn_align"), premises, premises[0]))
+    control = small_model("tbcnn_align", use_trees=False)
+    assert_close(*scores(control, premises, premises[0]))
+
+
 def test_options_shape_the_model():
     model = small_model(
         labels=["same", "different"],
@@ -74,7 +132,8 @@ def test_options_shape_the_model():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"name": "tbcnn"}, "one of 'tbcnn_pair'"),
+        ({"name": "tbcnn"}, "one of .*'tbcnn_pair'"),
+        ({"name": "lstm", "trees": "basic"}, "lstm reads no trees"),
         ({"drop_out": 0.1}, "'units'.*'vocabulary'.*Did you mean 'dropout'"),
         ({"trees": "deep"}, "'basic', 'collapsed'"),
         ({"heuristics": ["minus"]}, "'difference'"),

@@ -40,6 +40,10 @@ def serve(version):
 
 @pytest.fixture(scope="module")
 def graph(version):
+    return graph_of(version)
+
+
+def graph_of(version):
     content = (version / "saved_model.pb").read_bytes()
     return saved_model_pb2.SavedModel.FromString(content).meta_graphs[0]
 
@@ -100,13 +104,16 @@ def test_s4_each_weight_is_stored_once_with_no_optimizer_state(sample, tmp_path)
 
 
 def test_s5_the_graph_has_core_cpu_ops_only(graph):
+    assert "UnsortedSegmentSum" in assert_core_cpu_ops_only(graph)
+
+
+def assert_core_cpu_ops_only(graph):
     functions = graph.graph_def.library.function
     nodes = [
         *graph.graph_def.node,
         *(node for each in functions for node in each.node_def),
     ]
     ops = {node.op for node in nodes}
-    assert "UnsortedSegmentSum" in ops
     assert not [
         op
         for op in ops
@@ -115,6 +122,7 @@ def test_s5_the_graph_has_core_cpu_ops_only(graph):
     for each in (*nodes, *functions):
         assert "_XlaMustCompile" not in each.attr or not each.attr["_XlaMustCompile"].b
     assert not [node.device for node in nodes if "GPU" in node.device]
+    return ops
 
 
 def test_s6_a_version_appears_whole_and_takes_the_next_number(
@@ -197,3 +205,29 @@ def test_inputs_of_unequal_length_say_so(serve, inputs):
 def test_t7_the_request_helper_names_an_empty_text(version):
     with pytest.raises(ValueError, match="hypothesis at position 1 is empty"):
         parsed_request(version, "A dog runs.", ["It moves.", " "])
+
+
+def test_s3_s5_s7_a_model_with_no_parser_serves_raw_text(tmp_path, python):
+    model = small_model("esim", vocabulary=PREMISES)
+    version = nli_zoo.export(model, tmp_path)
+    assert_core_cpu_ops_only(graph_of(version))
+    with pytest.raises(ValueError, match="needs no parse"):
+        parsed_request(tmp_path, PREMISES, HYPOTHESES)
+
+    inputs = {"premise": [*PREMISES, "a " * 4_097], "hypothesis": [*HYPOTHESES, "A"]}
+    request = {"signature_name": "serving_default", "inputs": inputs}
+    (tmp_path / "requests.json").write_text(json.dumps([request] * 4))
+    client = Path(__file__).with_name("session_client.py")
+    for reply in json.loads(python(client, version, tmp_path / "requests.json")):
+        expected = [*scores(model, PREMISES, HYPOTHESES), [0, 0, 0]]
+        assert_close(reply["probabilities"], expected)
+        assert reply["error"] == [""] * 3 + ["The premise has more than 4,096 tokens."]
+
+    loaded = tf.saved_model.load(str(version))
+    serve = loaded.signatures["serving_default"]
+    reply = serve(
+        premise=tf.constant([b"\xff", b"A"]), hypothesis=tf.constant(["A"] * 2)
+    )
+    assert reply["error"].numpy().tolist() == [b"The premise is not valid UTF-8.", b""]
+    with pytest.raises(tf.errors.InvalidArgumentError, match="same number of rows"):
+        serve(premise=tf.constant(["A", "B"]), hypothesis=tf.constant(["A"]))

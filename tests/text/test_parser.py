@@ -32,9 +32,9 @@ def parsed(monkeypatch):
     seen = []
     parse = spacy_worker.parse
 
-    def record(folder, fingerprint, sentences):
-        seen.extend(sentences)
-        return parse(folder, fingerprint, sentences)
+    def record(*arguments):
+        seen.extend(arguments[-1])
+        return parse(*arguments)
 
     monkeypatch.setattr(spacy_worker, "parse", record)
     return seen
@@ -55,6 +55,14 @@ def test_t1_two_sentences_make_a_forest():
         SpacyParser.open().parse(["A man sleeps . A dog barks ."])[0].count("-1 ROOT")
         == 2
     )
+
+
+def test_tags_and_parses_are_cached_apart():
+    tagger = SpacyParser.open(component="tagger")
+    assert SpacyParser.open().parse(["Dogs are barking"], cache=True) == [
+        "2 nsubj 2 aux -1 ROOT"
+    ]
+    assert tagger.parse(["Dogs are barking"], cache=True) == ["NNS VBP VBG"]
 
 
 def test_each_distinct_sentence_is_parsed_once_and_no_text_is_stored(parsed, cache):

@@ -1,0 +1,1 @@
+"""Readers that turn each kind of source into rows of named values."""

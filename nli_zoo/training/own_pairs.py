@@ -1,0 +1,100 @@
+"""Trains on a user's own pairs, with settings that suit their number."""
+
+import dataclasses
+import math
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from nli_zoo.arguments import check_choice
+from nli_zoo.data import Columns, Splits, read_pairs
+from nli_zoo.data.labels import find_labels, hold_out
+from nli_zoo.messages import note
+from nli_zoo.models.classifier import PairClassifier
+from nli_zoo.models.saving import load
+from nli_zoo.training import run
+from nli_zoo.training.settings import Settings
+
+# Models' own settings are for SNLI. Less data needs smaller batches and more passes.
+_SMALLEST_BATCH = 16
+_STEPS_PER_EPOCH = 140
+_LEAST_STEPS = 1_400
+_MOST_EPOCHS = 20
+_FINE_TUNING_RATE = 0.4  # As a share of the model's own.
+
+
+def train(
+    name: str,
+    pairs: Any,
+    validation: Any = None,
+    *,
+    out: str | os.PathLike[str],
+    start_from: str | os.PathLike[str] | None = None,
+    labels: Sequence[str] | None = None,
+    columns: Columns | None = None,
+    options: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> PairClassifier:
+    """Trains a model, saves it as `out/model`, and returns it.
+
+    It stops early, keeps the best epoch and calibrates it, all by the validation pairs.
+    After an interruption, the same call resumes.
+
+    Args:
+        name: One of `list_models()`.
+        pairs: The training pairs: anything that `nli_zoo.data.read_pairs` takes.
+        validation: Likewise. By default, some of `pairs` are held out.
+        out: The run's folder.
+        start_from: A saved model of that architecture, to fine-tune.
+        labels: The classes. By default, those that `pairs` has.
+        columns: How to read both sources.
+        options: Keywords for `nli_zoo.build`.
+        overwrite: Whether to replace a finished or different run in `out`.
+        **settings: Attributes of `nli_zoo.training.Settings`, such as `epochs`,
+            `class_weights` and `seed`.
+    """
+    for setting in settings:
+        check_choice(
+            "setting", setting, [each.name for each in dataclasses.fields(Settings)]
+        )
+    chosen = {key: value for key, value in settings.items() if value is not None}
+    base = Settings.for_model(name, options=dict(options or {}), **chosen)
+    if start_from is not None and options:
+        raise ValueError(
+            "A model that is fine-tuned keeps its architecture, and takes no options. "
+            f"Received: {list(options)}."
+        )
+    pairs = read_pairs(pairs, columns, keep=())
+    labels = list(labels or find_labels(pairs))
+    pairs.label_ids(labels)
+    if validation is None:
+        pairs, validation = hold_out(pairs, base.seed)
+        note(f"Holding out {len(validation):,} pairs, and training on {len(pairs):,}.")
+    else:
+        validation = read_pairs(validation, columns, keep=())
+
+    changes = _suited_to(len(pairs), base, chosen.get("batch_size"))
+    changes["options"] = base.options | {"labels": labels}
+    if start_from is not None:
+        changes["start_from"] = os.path.abspath(start_from)
+        changes["options"] = {"labels": labels}
+        changes["learning_rate"] = base.learning_rate * _FINE_TUNING_RATE
+    final = dataclasses.replace(base, **changes | chosen)
+    run.train(Splits(pairs, validation), final, out, overwrite=overwrite, export=False)
+    return load(os.path.join(out, "model"))
+
+
+def _suited_to(count: int, base: Settings, batch_size: int | None) -> dict[str, Any]:
+    if batch_size is None:
+        batch_size = min(
+            max(count // _STEPS_PER_EPOCH, _SMALLEST_BATCH), base.batch_size
+        )
+    needed = math.ceil(_LEAST_STEPS / math.ceil(count / batch_size))
+    epochs = max(base.epochs, min(needed, _MOST_EPOCHS))
+    # Small validation sets are noisy, and the best epochs come as the rate falls.
+    return {
+        "batch_size": batch_size,
+        "epochs": epochs,
+        "patience": max(base.patience, epochs // 2),
+    }
