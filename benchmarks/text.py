@@ -51,9 +51,8 @@ def main() -> None:
         print(f"{name}: agreement on {agreement(texts):.2%} of {len(texts):,} texts.")
 
     train = splits.train
-    basic = list(
-        parse_texts(SpacyParser.open(), train.texts, train.locate_text, cache=True)
-    )
+    parsed = parse_texts(SpacyParser.open(), train.texts, train.locate_text, cache=True)
+    basic = [Trees(*fields) for fields in parsed]
     rows = {
         "Basic": describe(basic),
         "Collapsed": describe(list(map(collapse, basic))),

@@ -15,18 +15,18 @@ from typing import IO, Any
 
 File = Path | zipfile.Path
 STAGING_PREFIX = ".staging-"
+_WINDOWS = "nli_zoo.windows-1252"
 _GZIP = b"\x1f\x8b"
 _DAMAGE = (EOFError, UnicodeError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
 
 
-# Guessing from a sample would go wrong on a stream whose first accent comes late.
-codecs.register_error(
-    "windows-1252",
-    lambda error: (
-        error.object[error.start : error.end].decode("cp1252", "surrogateescape"),  # type: ignore[attr-defined]
-        error.end,  # type: ignore[attr-defined]
-    ),
-)
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    bad = error.object[error.start : error.end]
+    return bad.decode("cp1252", "surrogateescape"), error.end
+
+
+# A guess from a sample would go wrong on a stream whose first accent comes late.
+codecs.register_error(_WINDOWS, _as_windows_1252)
 
 
 @contextlib.contextmanager
@@ -48,7 +48,7 @@ def open_bytes(file: File | IO[bytes]) -> Iterator[Any]:
 def as_text(stream: Any) -> IO[str]:
     """Decodes Unicode or Windows-1252, and leaves line ends as they are."""
     encoding = json.detect_encoding(stream.peek(4)[:4])
-    errors = "windows-1252" if encoding.startswith("utf-8") else "strict"
+    errors = _WINDOWS if encoding.startswith("utf-8") else "strict"
     return io.TextIOWrapper(stream, encoding, errors, newline="")
 
 

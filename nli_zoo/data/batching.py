@@ -22,7 +22,7 @@ def boundaries(lengths: np.ndarray, most_words: int, most_rows: int) -> np.ndarr
     while cuts[-1] < len(lengths):
         longest = np.maximum.accumulate(lengths[cuts[-1] : cuts[-1] + most_rows])
         fitting = np.sum(longest * np.arange(1, len(longest) + 1) <= most_words)
-        cuts.append(cuts[-1] + max(fitting, 1))
+        cuts.append(cuts[-1] + max(int(fitting), 1))
     return np.array(cuts, np.int64)
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from nli_zoo.data.pairs import SIDES
@@ -18,7 +19,8 @@ _USUAL = {
 
 def column_key(name: object) -> str:
     """Returns the form in which column names are compared."""
-    return re.sub(r"[\s_.\-\ufeff]", "", str(name)).casefold()
+    text = unicodedata.normalize("NFKC", str(name))
+    return re.sub(r"[\s_.\-\ufeff]", "", text).casefold()
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

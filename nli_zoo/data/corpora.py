@@ -28,11 +28,11 @@ Stems = Sequence[Sequence[str]]
 
 
 class Splits(NamedTuple):
-    """The pairs to learn from, to choose on, and any to report on."""
+    """The pairs to learn from, to choose on, and to report on."""
 
     train: Pairs
     validation: Pairs
-    test: Pairs | None = None
+    test: Pairs
 
 
 def load_snli(path: str | os.PathLike[str] | None = None) -> Splits:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ def label_key(label: object) -> str:
 
 @functools.lru_cache(maxsize=1_024)
 def _key(label: str) -> str:
+    label = unicodedata.normalize("NFKC", label)
     return re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", label.strip().casefold())
 
 

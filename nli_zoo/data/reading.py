@@ -130,7 +130,8 @@ def read_pairs(
         raise ValueError(f"{name_of(source) or 'The list'} holds no pairs.")
 
     return Pairs(
-        *texts.values(),
+        texts["premise"],
+        texts["hypothesis"],
         labels if any(label is not None for label in labels) else None,
         probabilities=probabilities if any(probabilities) else None,
         columns={

@@ -104,7 +104,7 @@ def _importance(model: PairClassifier, ids: Sentences) -> list[np.ndarray]:
     first, second = ids.tokens.row_lengths().numpy().tolist()
     sides = np.repeat([0] * first + [1] * second, len(_STAND_INS))
     places = np.repeat([*range(first), *range(second)], len(_STAND_INS))
-    edited = ids._make(tf.gather(field, [0, 1, *sides]) for field in ids)
+    edited = type(ids)(*(tf.gather(field, [0, 1, *sides]) for field in ids))
     tokens = edited.tokens.values.numpy().copy()
     tokens[edited.tokens.row_starts().numpy()[2:] + places] = np.resize(
         _STAND_INS, len(sides)
@@ -153,9 +153,8 @@ def _draw(sentence: Sentence, most: float) -> Markup:
     step = min(max(78, 9 * max(map(len, sentence.words))), 200)
     options = {
         "distance": step,
-        "compact": True,
         "bg": "transparent",
-        "word_spacing": 28,
+        "word_spacing": 32,
     }
     renderer = DependencyRenderer(options | {"offset_x": step // 2, "arrow_spacing": 8})
     svg = renderer.render([{"words": words, "arcs": arcs}], page=False)

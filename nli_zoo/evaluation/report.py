@@ -77,6 +77,7 @@ def write_report(
     page = render(
         "report.html",
         it=evaluation,
+        source=Path(evaluation.pairs.origin).name,  # Pages get passed around.
         figures=evaluation.to_dict(by),
         reliability=evaluation.reliability()[:, :2].tolist(),
         curves={

@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from nli_zoo.arguments import check_positive
-from nli_zoo.layers.ragged_dropout import RaggedDropout
+from nli_zoo.layers.overlap_features import among
 
 _PRIME = 2**31 - 1
 _MULTIPLIER = 1_583_458_089
@@ -24,7 +24,7 @@ class HashedIndicators(keras.layers.Layer):
     Args:
         units: The output width.
         buckets: How many rows of weights there are.
-        dropout: The share of indicators to leave out in training.
+        tag_groups: Lists of tag ids that count as one tag, such as those of nouns.
 
     Call arguments:
         inputs: `[premise, premise_tags, hypothesis, hypothesis_tags]`, each
@@ -40,12 +40,16 @@ class HashedIndicators(keras.layers.Layer):
     """
 
     def __init__(
-        self, units: int, buckets: int, dropout: float = 0.0, **kwargs: Any
+        self,
+        units: int,
+        buckets: int,
+        tag_groups: Sequence[Sequence[int]] = (),
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.units = check_positive("units", units)
         self.buckets = check_positive("buckets", buckets)
-        self.dropout = RaggedDropout(dropout)
+        self.tag_groups = tuple(map(tuple, tag_groups))
         self.supports_jit = False  # Shapes depend on the data.
 
     def build(self, input_shape: Any = None) -> None:
@@ -56,10 +60,9 @@ class HashedIndicators(keras.layers.Layer):
             autocast=False,
         )
 
-    def call(self, inputs: Sequence[tf.Tensor], training: bool = False) -> tf.Tensor:
+    def call(self, inputs: Sequence[tf.Tensor]) -> tf.Tensor:
         rows, buckets = self.indicators(inputs)
-        present = self.dropout(tf.ones_like(rows, self.dtype), training=training)
-        weights = tf.gather(self.embeddings.value, buckets) * present[:, None]
+        weights = tf.gather(self.embeddings.value, buckets)
         sums = tf.math.unsorted_segment_sum(weights, rows, tf.shape(inputs[0])[0])
         return tf.cast(sums, self.compute_dtype)
 
@@ -68,6 +71,11 @@ class HashedIndicators(keras.layers.Layer):
         premise, premise_tags, hypothesis, hypothesis_tags = (
             tf.cast(each, tf.int64) for each in inputs
         )
+        for group in self.tag_groups:
+            premise_tags, hypothesis_tags = (
+                tf.where(among(tags, group), tf.cast(group[0], tags.dtype), tags)
+                for tags in (premise_tags, hypothesis_tags)
+            )
         own = tf.where(hypothesis != 0)
         across = tf.where(
             (premise_tags[:, :, None] == hypothesis_tags[:, None, :])
@@ -99,7 +107,7 @@ class HashedIndicators(keras.layers.Layer):
             **super().get_config(),
             "units": self.units,
             "buckets": self.buckets,
-            "dropout": self.dropout.rate,
+            "tag_groups": list(map(list, self.tag_groups)),
         }
 
 

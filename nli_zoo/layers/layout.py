@@ -96,7 +96,7 @@ def masked_softmax(scores: tf.Tensor, real: tf.Tensor, axis: int) -> tf.Tensor:
     return weights * tf.cast(real, weights.dtype)
 
 
-def as_shapes(input_shape: Any) -> list[Shape]:
+def as_shapes(input_shape: Any) -> list[Any]:
     """Returns the shapes of a layer's inputs, whether it has one or a list."""
     return input_shape if isinstance(input_shape[0], tuple | list) else [input_shape]
 

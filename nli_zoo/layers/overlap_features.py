@@ -46,7 +46,7 @@ class OverlapFeatures(keras.layers.Layer):
         features = _bleu(shared, _same(hypothesis, hypothesis), *lengths)
         features.append((lengths[0] - lengths[1]) / 10)
         groups = [(premise != 0, hypothesis != 0)] + [
-            (_among(premise_tags, tags), _among(hypothesis_tags, tags))
+            (among(premise_tags, tags), among(hypothesis_tags, tags))
             for tags in self.tag_groups
         ]
         for in_premise, in_hypothesis in groups:
@@ -66,7 +66,8 @@ def _same(rows: Any, columns: Any) -> Any:
     return (rows[:, :, None] == columns[:, None, :]) & (rows[:, :, None] != 0)
 
 
-def _among(ids: Any, chosen: Sequence[int]) -> Any:
+def among(ids: Any, chosen: Sequence[int]) -> Any:
+    """Tells which ids are among the chosen ones."""
     return ops.any(ids[..., None] == ops.array(chosen, ids.dtype), axis=-1)
 
 

@@ -80,7 +80,8 @@ class Recurrent(keras.layers.Layer):
         words, table = inputs if isinstance(inputs, list | tuple) else (inputs, None)
         layout = Layout(words, first_mask([mask, inputs_mask]))
         values = layout.flatten(words)
-        states, memories = [], []
+        states: list[tf.Tensor] = []
+        memories = []
         for backwards, cell in enumerate(self.cells):
             packing = _Packing(layout.rows, backwards=bool(backwards))
             if table is None:

@@ -60,8 +60,10 @@ class SoftAlignment(keras.layers.Layer):
 def both_ways(scores: tf.Tensor, a: Layout, b: Layout) -> tuple[tf.Tensor, tf.Tensor]:
     """Turns `[batch, a, b]` scores into weights over b for a, and over a for b."""
     real = a.real[:, :, None] & b.real[:, None, :]
-    swapped = [tf.transpose(each, (0, 2, 1)) for each in (scores, real)]
-    return masked_softmax(scores, real, axis=2), masked_softmax(*swapped, axis=2)
+    swapped, real_swapped = (tf.transpose(each, (0, 2, 1)) for each in (scores, real))
+    return masked_softmax(scores, real, axis=2), masked_softmax(
+        swapped, real_swapped, axis=2
+    )
 
 
 def weighted_means(

@@ -99,7 +99,7 @@ class TreeAlignment(keras.layers.Layer):
     def compute_output_spec(self, inputs: Sequence[Any], mask: Any = None) -> Any:
         dtype = self.compute_dtype
         agreements = (like(side, self._flags + 1, dtype) for side in inputs[:2])
-        return *alignment_spec(*inputs[:2], dtype), *agreements
+        return *alignment_spec(inputs[0], inputs[1], dtype), *agreements
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "use_roles": self.use_roles}

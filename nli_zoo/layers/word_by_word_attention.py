@@ -1,5 +1,6 @@
 """Two sentences' states in, what the second attended to in the first out."""
 
+import random
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import tensorflow as tf
 
 from nli_zoo.arguments import check_positive
 from nli_zoo.layers.layout import Batch, Shape, masked_softmax, pair_layouts
+from nli_zoo.layers.ragged_dense import affine
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
@@ -16,9 +18,14 @@ class WordByWordAttention(keras.layers.Layer):
 
     With premise states `p_i`, hypothesis states `q_t` and `r_0 = 0`:
 
-        m = tanh(p_i @ premise_kernel + q_t @ hypothesis_kernel + r @ recurrent_kernel)
+        m = tanh(p_i @ premise_kernel + q_t @ hypothesis_kernel
+                 + r @ recurrent_kernel + bias)
         a[t, :] = softmax_i(m @ score_kernel)
         r = sum_i(a[t, i] * p_i) + tanh(r @ carry_kernel)
+
+    From small random weights the tanh is nearly linear, so that `q_t` cancels out of the
+    softmax and little is learned for epochs. This layer instead starts by scoring states
+    by their closeness. That takes `bias`, which the paper does not have.
 
     Args:
         units: The width of `m`.
@@ -49,10 +56,23 @@ class WordByWordAttention(keras.layers.Layer):
     def build(self, input_shape: Sequence[Shape]) -> None:
         width, other_width = (shape[-1] for shape in input_shape)
         add, units = self.add_weight, self.units
-        self.premise_kernel = add((width, units), name="premise_kernel")
-        self.hypothesis_kernel = add((other_width, units), name="hypothesis_kernel")
-        self.recurrent_kernel = add((width, units), name="recurrent_kernel")
-        self.score_kernel = add((units, 1), name="score_kernel")
+        # Where the tanh is concave, any difference of the states lowers the score.
+        large = keras.initializers.VarianceScaling(
+            100.0, "fan_avg", "uniform", seed=random.getrandbits(31)
+        )
+        small = keras.initializers.VarianceScaling(0.01, "fan_avg", "uniform")
+        constant = keras.initializers.Constant
+
+        def opposite(shape: Shape, dtype: str) -> Any:
+            return -large(shape, dtype)  # A seeded initializer repeats its numbers.
+
+        self.premise_kernel = add((width, units), large, name="premise_kernel")
+        self.hypothesis_kernel = add(
+            (other_width, units), opposite, name="hypothesis_kernel"
+        )
+        self.recurrent_kernel = add((width, units), small, name="recurrent_kernel")
+        self.bias = add((units,), constant(0.7), name="bias")
+        self.score_kernel = add((units, 1), constant(0.3), name="score_kernel")
         self.carry_kernel = add((width, width), name="carry_kernel")
 
     def call(
@@ -61,7 +81,9 @@ class WordByWordAttention(keras.layers.Layer):
         premise, hypothesis = pair_layouts(inputs, mask)
         states = premise.flatten(inputs[0])
         keys = premise.pad(tf.matmul(states, self.premise_kernel))
-        queries = tf.matmul(hypothesis.flatten(inputs[1]), self.hypothesis_kernel)
+        queries = affine(
+            hypothesis.flatten(inputs[1]), self.hypothesis_kernel, self.bias
+        )
         states = premise.pad(states)
         recurrent, score, carry = map(
             tf.convert_to_tensor,

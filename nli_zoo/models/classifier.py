@@ -185,7 +185,7 @@ class PairClassifier(keras.Model):
                 + " and ".join(f"{each.dtype}{list(each.shape)}" for each in sides)
                 + "."
             )
-        sides = np.broadcast_arrays(*sides)
+        sides = list(np.broadcast_arrays(*sides))
         scores = np.empty((len(sides[0]), len(self.labels)))
         for start in range(0, len(scores), _PAIRS_PER_MATCH):
             batch = slice(start, start + _PAIRS_PER_MATCH)

@@ -17,16 +17,16 @@ from nli_zoo.layers import (
 from nli_zoo.models.parts import Graph, Setup
 
 TUNED = {
-    "epochs": 4,
+    "epochs": 7,
     "batch_size": 128,
     "learning_rate": 4e-3,
-    "embedding_factor": 3.0,
+    "embedding_factor": 2.0,
     "weight_decay": 0.05,
 }
 
 
 def conditional_lstm(
-    setup: Setup, *, units: int = 100, dropout: float = 0.1, word_dropout: float = 0.15
+    setup: Setup, *, units: int = 100, dropout: float = 0.05, word_dropout: float = 0.1
 ) -> Graph:
     """One LSTM reads the premise, and a second goes on from its memory."""
     inputs, sides = _project_words(setup, units, word_dropout)
@@ -35,7 +35,7 @@ def conditional_lstm(
 
 
 def attention_lstm(
-    setup: Setup, *, units: int = 100, dropout: float = 0.1, word_dropout: float = 0.15
+    setup: Setup, *, units: int = 100, dropout: float = 0.05, word_dropout: float = 0.1
 ) -> Graph:
     """The same, with the last state attending over the premise."""
     inputs, sides = _project_words(setup, units, word_dropout)
@@ -51,8 +51,8 @@ def word_by_word_attention(
     *,
     units: int = 100,
     two_way: bool = False,
-    dropout: float = 0.1,
-    word_dropout: float = 0.15,
+    dropout: float = 0.05,
+    word_dropout: float = 0.1,
 ) -> Graph:
     """The same, attending at every word, and if `two_way` on the swapped pair too."""
     inputs, sides = _project_words(setup, units, word_dropout)
@@ -79,6 +79,10 @@ def _project_words(setup: Setup, units: int, dropout: float) -> Graph:
 def _reader(units: int) -> Callable[[Any, Any], list[Any]]:
     """Returns a function from two sentences' words to their states."""
     first_lstm, second_lstm = Recurrent(units, return_memory=True), Recurrent(units)
+    for lstm in (first_lstm, second_lstm):
+        lstm.build((None, None, units))
+    # Starting alike, they give like words like states, which attention can then find.
+    second_lstm.set_weights(first_lstm.get_weights())
 
     def read(first: Any, second: Any) -> list[Any]:
         states, memory = first_lstm(first)

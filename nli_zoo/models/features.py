@@ -9,7 +9,12 @@ from nli_zoo.models.parts import Graph, Setup
 from nli_zoo.text.tags import OPEN_CLASSES
 
 UNLEXICALIZED_TUNED = {"epochs": 2, "learning_rate": 5e-2}
-LEXICALIZED_TUNED = {"epochs": 3, "learning_rate": 5e-3}
+LEXICALIZED_TUNED = {
+    "epochs": 2,
+    "batch_size": 128,
+    "learning_rate": 2e-3,
+    "embedding_factor": 25.0,
+}
 
 
 def unlexicalized(setup: Setup) -> Graph:
@@ -18,11 +23,11 @@ def unlexicalized(setup: Setup) -> Graph:
     return inputs, _softmax(_overlap_scores(setup, list(inputs.values())))
 
 
-def lexicalized(setup: Setup, *, buckets: int = 2**22, dropout: float = 0.3) -> Graph:
+def lexicalized(setup: Setup, *, buckets: int = 2**24) -> Graph:
     """The same, with indicators of n-grams and their pairs hashed into `buckets`."""
     inputs, _ = setup.pair_inputs()
     pair = list(inputs.values())
-    indicators = HashedIndicators(setup.num_labels, buckets, dropout)(pair)
+    indicators = HashedIndicators(setup.num_labels, buckets, OPEN_CLASSES)(pair)
     scores = keras.layers.Add()([_overlap_scores(setup, pair), indicators])
     return inputs, _softmax(scores)
 

@@ -1,7 +1,7 @@
 """What a model reads of a batch of sentences: words, tagged words or trees."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias
 
 import tensorflow as tf
 
@@ -38,11 +38,10 @@ class TaggedWords(NamedTuple):
 
 
 Sentences: TypeAlias = Words | TaggedWords | Trees
-_Kind = TypeVar("_Kind", bound=Sentences)
 
 
-def concatenate(batches: Iterable[_Kind]) -> _Kind:
+def concatenate(batches: Iterable[Sentences]) -> Sentences:
     """Returns the rows of one or more batches as one."""
     batches = list(batches)
     fields = (tf.concat(field, axis=0) for field in zip(*batches, strict=True))
-    return batches[0]._make(fields)  # type: ignore[return-value]
+    return type(batches[0])(*fields)

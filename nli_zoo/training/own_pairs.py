@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nli_zoo.arguments import check_choice
-from nli_zoo.data import Columns, Splits, read_pairs
+from nli_zoo.data import Columns, read_pairs
 from nli_zoo.data.labels import find_labels, hold_out
 from nli_zoo.messages import note
 from nli_zoo.models.classifier import PairClassifier
@@ -81,7 +81,7 @@ def train(
         changes["options"] = {"labels": labels}
         changes["learning_rate"] = base.learning_rate * _FINE_TUNING_RATE
     final = dataclasses.replace(base, **changes | chosen)
-    run.train(Splits(pairs, validation), final, out, overwrite=overwrite, export=False)
+    run.train((pairs, validation), final, out, overwrite=overwrite, export=False)
     return load(os.path.join(out, "model"))
 
 

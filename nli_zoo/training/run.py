@@ -6,6 +6,7 @@ import math
 import os
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ _EVALUATION_BATCH_SIZE = 512
 
 
 def train(
-    splits: Splits,
+    splits: Sequence[Pairs],
     settings: Settings,
     out: str | os.PathLike[str],
     *,
@@ -44,7 +45,7 @@ def train(
     epoch; or, if the run had finished, returns the same metrics.
 
     Args:
-        splits: Labelled train, validation and any test pairs.
+        splits: Labelled train, validation and test pairs. The last may be left out.
         settings: The model and how to train it.
         out: Gets `model`, `metrics.json`, `logs` and `serving/1`.
         overwrite: Whether to replace a finished or different run in `out`.
@@ -54,21 +55,17 @@ def train(
         What `metrics.json` holds.
     """
     keras.utils.set_random_seed(settings.seed)
-    named = {
-        name: pairs for name, pairs in splits._asdict().items() if pairs is not None
-    }
-    for (
-        pairs
-    ) in named.values():  # A bad row should not wait behind vectors and parsing.
+    named = dict(zip(Splits._fields, splits, strict=False))
+    for pairs in splits:  # A bad row should not wait behind vectors and parsing.
         pairs.distributions(settings.options.get("labels", NLI_LABELS))
         check_readable(pairs.texts, pairs.locate_text)
-    model, origin = _starting_model(splits.train, settings, Path(out))
-    weights = class_weights(settings.class_weights, splits.train, model.labels)
+    model, origin = _starting_model(named["train"], settings, Path(out))
+    weights = class_weights(settings.class_weights, named["train"], model.labels)
     recorded = settings.as_json()
     text_handling = json.dumps(model.preprocessor.get_config()).encode()
     description = {
         **recorded,
-        "data": [pairs.digest() for pairs in named.values()],
+        "data": [pairs.digest() for pairs in splits],
         "starting model": origin,
         "preprocessor": hashlib.sha256(text_handling).hexdigest()[:16],
     }
@@ -79,7 +76,7 @@ def train(
         if continues and folder.metrics.exists():
             note(f"{folder.root} already holds this run, finished.")
             return dict(json.loads(folder.metrics.read_bytes()))
-        soft = any(pairs.probabilities for pairs in named.values())
+        soft = any(pairs.probabilities for pairs in splits)
         training, validation = (
             weighted(
                 EncodedPairs.encode(pairs, model.preprocessor, model.labels, soft=soft),
@@ -95,9 +92,7 @@ def train(
         metrics = {
             **_scores(best, named),
             "train_pairs": len(training),
-            "skipped_pairs": sum(
-                int((~each.is_labelled()).sum()) for each in named.values()
-            ),
+            "skipped_pairs": sum(int((~each.is_labelled()).sum()) for each in splits),
             "training_seconds": sum(epoch["seconds"] for epoch in history),
             "best_epoch": _best_epoch(history),
             "parameters": best.count_params(),

@@ -22,6 +22,7 @@ def labelled(labels):
             ["not entailment", "not_entailment", "entailment"],
             ("entailment", "not entailment"),
         ),
+        (["café", "café", "cafe\u0301", "tea"], ("café", "tea")),
         (["1", "-1", "0"], ("-1", "0", "1")),
         (["Yes", "Yes", "yes", *["No"] * 99], ("No", "Yes")),
         (

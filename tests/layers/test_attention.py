@@ -79,7 +79,7 @@ def test_word_by_word_attention(lengths, layout):
     for premise, hypothesis in zip(*sides, strict=True):
         r, a = np.zeros(WIDTH), np.zeros((len(hypothesis), len(premise)))
         for t, q in enumerate(hypothesis):
-            guide = q @ w["hypothesis_kernel"] + r @ w["recurrent_kernel"]
+            guide = q @ w["hypothesis_kernel"] + r @ w["recurrent_kernel"] + w["bias"]
             a[t] = softmax(
                 [
                     np.tanh(p @ w["premise_kernel"] + guide) @ w["score_kernel"][:, 0]
@@ -92,6 +92,12 @@ def test_word_by_word_attention(lengths, layout):
     outputs = layer(inputs)
     assert_close(outputs[0], summaries)
     assert_weights(outputs[1], weights)
+
+
+def test_word_by_word_attention_starts_by_finding_like_states():
+    premise = 0.1 * tf.random.normal((1, 5, 50))
+    _, weights = layers.WordByWordAttention(50)([premise, premise[:, ::-1]])
+    assert weights[0].numpy().argmax(axis=1).tolist() == [4, 3, 2, 1, 0]
 
 
 def weights_over(others, keys, other_keys):

@@ -68,7 +68,7 @@ def indicators(premise, hypothesis):
     for before, word, tag in bigrams(hypothesis):
         found |= {("unigram", word), ("bigram", before, word)}
         for other_before, other, other_tag in bigrams(premise):
-            if tag == other_tag:
+            if min(tag, 2) == min(other_tag, 2):  # As in GROUPS.
                 found.add(("words", other, word))
                 found.add(("bigrams", other_before, other, before, word))
     return found
@@ -76,7 +76,7 @@ def indicators(premise, hypothesis):
 
 @given(PAIRS)
 def test_pairs_share_a_bucket_for_each_indicator_that_they_share(pairs):
-    rows, buckets = HashedIndicators(1, 2**30).indicators(inputs_of(pairs))
+    rows, buckets = HashedIndicators(1, 2**30, GROUPS).indicators(inputs_of(pairs))
     actual = [buckets[rows == row].numpy().tolist() for row in range(len(pairs))]
     expected = [indicators(*pair) for pair in pairs]
     assert list(map(len, actual)) == list(map(len, expected))

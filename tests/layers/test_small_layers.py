@@ -145,7 +145,7 @@ def test_siamese_equals_a_call_on_each_side():
         (layers.TreeConv, {"units": 1, "num_relations": 1, "child_scale": 0.5}),
         (layers.HeuristicMatch, {"heuristics": ["product", "difference"]}),
         (layers.Recurrent, {"units": 2, "cell": "rnn", "bidirectional": True}),
-        (layers.HashedIndicators, {"units": 2, "buckets": 5, "dropout": 0.5}),
+        (layers.HashedIndicators, {"units": 2, "buckets": 5, "tag_groups": [[1, 2]]}),
         (layers.RaggedDense, {"units": 2, "activation": "relu"}),
         (layers.RaggedDropout, {"rate": 0.25}),
         (layers.Pooling, {"mode": "sum"}),

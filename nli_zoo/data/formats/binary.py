@@ -44,7 +44,8 @@ def read_workbook(stream: IO[bytes], columns: Columns) -> Iterator[Row]:
 
 
 def _find_header(sheets: list[Any], columns: Columns) -> tuple[Header, Iterator[Any]]:
-    found, seen = {}, [(1, [])]
+    found = {}
+    seen: list[tuple[int, list[Any]]] = [(1, [])]
     for sheet in sheets:
         sheet.reset_dimensions()  # Some writers record too few rows.
         rows = enumerate(sheet.iter_rows(values_only=True), start=1)

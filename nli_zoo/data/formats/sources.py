@@ -77,8 +77,8 @@ def open_table(source: Any, columns: Columns) -> Iterator[Table]:
 
 
 def _text_table(text: Iterable[str], name: str, columns: Columns) -> Table:
-    blank, rest = more_itertools.before_and_after(str.isspace, text)
-    blank = list(blank)
+    leading, rest = more_itertools.before_and_after(str.isspace, text)
+    blank = list(leading)
     first, rest = more_itertools.spy(rest)
     lines = itertools.chain(blank, rest)
     opening = "".join(first).lstrip()
@@ -88,7 +88,7 @@ def _text_table(text: Iterable[str], name: str, columns: Columns) -> Table:
     said_lines = suffix in (".jsonl", ".ndjson") and not opening.startswith("[")
     if said_lines or is_json_lines(opening, columns):
         return Table("line", read_json_lines(lines))
-    if opening.startswith(("{", "[")):
+    if suffix == ".json" or opening.startswith(("{", "[")):
         return Table("row", read_json("".join(lines), columns))
     return Table("line", read_delimited(lines, columns))
 
