@@ -1,8 +1,6 @@
 """Times TBCNN-pair's `fit` and `predict` on real trees, beside two references."""
 
 import argparse
-import statistics
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,13 +10,13 @@ import numpy as np
 import spacy
 import tensorflow as tf
 from references import Baseline, FlatBatch, Geometric
+from timing import Job, pairs_per_second
 
 import nli_zoo
 from nli_zoo.text.pipelines import DEFAULT_PARSER
 
 PAIRS = 102_400  # A whole number of batches at either size.
 WORDS = 35_000
-ROUNDS = 5
 # Steps in a round, by batch size: a few seconds of training for each contender.
 STEPS = {
     50: {"nli_zoo": 200, "baseline": 40, "RGCNConv": 10},
@@ -30,8 +28,6 @@ COMPARISONS = {
     "Inference, bare call": ("inference", "inference"),
     "Inference, `predict`": ("predict", "inference"),
 }
-
-Job = tuple[Callable[[], object], int]
 
 
 def jobs(
@@ -81,18 +77,6 @@ def run_each(step: Callable[[Any], object], batches: list[Any]) -> None:
     """Runs a bare step on each batch."""
     for batch in batches:
         step(batch)
-
-
-def pairs_per_second(work: dict[tuple[str, str], Job]) -> dict[tuple[str, str], float]:
-    """Returns medians over rounds. Jobs take turns, so that noise falls on all."""
-    rates: dict[tuple[str, str], list[float]] = {key: [] for key in work}
-    for _ in range(1 + ROUNDS):
-        for key, (run, count) in work.items():
-            started = time.perf_counter()
-            run()
-            rates[key].append(count / (time.perf_counter() - started))
-    # The first round pays for tracing.
-    return {key: statistics.median(values[1:]) for key, values in rates.items()}
 
 
 def main() -> None:

@@ -24,3 +24,11 @@ def check_positive(name: str, value: int) -> int:
     ):
         return int(value)
     raise ValueError(f"`{name}` must be a positive integer. Received: {value!r}.")
+
+
+def check_like(name: str, value: object, default: object) -> None:
+    """Checks a switch or a rate against the kind of its default."""
+    if isinstance(default, bool) and value not in (True, False):
+        raise ValueError(f"`{name}` must be true or false. Received: {value!r}.")
+    if isinstance(default, float) and not isinstance(value, numbers.Real):
+        raise ValueError(f"`{name}` must be a number. Received: {value!r}.")

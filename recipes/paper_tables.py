@@ -14,8 +14,8 @@ import nli_zoo
 from nli_zoo.cli.arguments import add_data_argument
 from nli_zoo.cli.errors import one_line_errors
 from nli_zoo.data import Pairs, Splits
-from nli_zoo.evaluation.run_table import RunLog, markdown_table, replace_table
 from nli_zoo.training import Settings, train
+from nli_zoo.training.run_table import RunLog, markdown_table, replace_table
 
 QUICK_SECONDS = 600  # A row whose first run trains in less gets two more seeds.
 

@@ -46,7 +46,7 @@ def test_the_readme_s_code_runs_from_a_wheel_outside_the_checkout(tmp_path, pyth
     printed = python("-c", code, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))
     assert "Prediction(label='entailment'" in printed
     assert str(tmp_path / "site") in printed
-    packaged = ["nli_zoo_launcher.py", "nli_zoo/evaluation/snli_runs.jsonl"]
+    packaged = ["nli_zoo_launcher.py", "nli_zoo/training/snli_runs.jsonl"]
     for name in (*packaged, "nli_zoo/evaluation/pages/report.html"):
         assert (tmp_path / "site" / name).exists()
 

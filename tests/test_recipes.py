@@ -8,8 +8,8 @@ import sys
 import pytest
 
 import nli_zoo
-from nli_zoo.evaluation.run_table import MEASURED, RunLog, markdown_table
 from nli_zoo.training import Settings
+from nli_zoo.training.run_table import MEASURED, RunLog, markdown_table
 from tests.helpers import ROOT, SAMPLE, as_jsonl
 
 

@@ -22,8 +22,8 @@ from nli_zoo.cli.arguments import (
 from nli_zoo.cli.errors import one_line_errors
 from nli_zoo.data.writing import write_csv, write_json_lines
 from nli_zoo.evaluation.report import aligned, summary, write_report
-from nli_zoo.evaluation.run_table import measured_models
 from nli_zoo.files import write_text
+from nli_zoo.training.run_table import measured_models
 
 _FILE = "CSV, TSV, JSON Lines, JSON, Parquet or xlsx; - for standard input"
 

@@ -23,9 +23,9 @@ class WordByWordAttention(keras.layers.Layer):
         a[t, :] = softmax_i(m @ score_kernel)
         r = sum_i(a[t, i] * p_i) + tanh(r @ carry_kernel)
 
-    From small random weights the tanh is nearly linear, so that `q_t` cancels out of the
-    softmax and little is learned for epochs. This layer instead starts by scoring states
-    by their closeness. That takes `bias`, which the paper does not have.
+    From small random weights the tanh is nearly linear, so that `q_t` cancels out of
+    the softmax and little is learned for epochs. This layer instead starts by scoring
+    states by their closeness. That takes `bias`, which the paper does not have.
 
     Args:
         units: The width of `m`.

@@ -8,7 +8,7 @@ from typing import Any
 
 import keras
 
-from nli_zoo.arguments import check_choice, check_positive
+from nli_zoo.arguments import check_choice, check_like, check_positive
 from nli_zoo.data.label_names import NLI_LABELS
 from nli_zoo.data.pairs import Pairs
 from nli_zoo.layers import WordEmbedding
@@ -62,8 +62,9 @@ def build(
         name, row = "own_encoder", Architecture(own, {}, "parser" if trees else None)
     else:
         row = ARCHITECTURES[check_choice("name", name, ARCHITECTURES)]
-    for option in options:
-        check_choice("option", option, [*_keywords(row.wire), *_keywords(build)])
+    defaults = _keywords(row.wire) | _keywords(build)
+    for option, value in options.items():
+        check_like(option, value, defaults[check_choice("option", option, defaults)])
     labels = check_labels(labels)
     if row.component != "parser" and (trees or relations):
         raise ValueError(f"{name} reads no trees, so takes no `trees` or `relations`.")
@@ -94,8 +95,8 @@ def build(
     return model
 
 
-def _keywords(function: Callable[..., Any]) -> list[str]:
-    return inspect.getfullargspec(function).kwonlyargs
+def _keywords(function: Callable[..., Any]) -> dict[str, Any]:
+    return inspect.getfullargspec(function).kwonlydefaults or {}
 
 
 def _texts(source: Pairs | Iterable[str]) -> Iterable[str]:

@@ -1,5 +1,6 @@
 """Trains on a user's own pairs, with settings that suit their number."""
 
+import copy
 import dataclasses
 import math
 import os
@@ -7,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nli_zoo.arguments import check_choice
-from nli_zoo.data import Columns, read_pairs
+from nli_zoo.data import Columns, Pairs, read_pairs
 from nli_zoo.data.labels import find_labels, hold_out
 from nli_zoo.messages import note
-from nli_zoo.models.classifier import PairClassifier
+from nli_zoo.models.classifier import PairClassifier, check_labels
 from nli_zoo.models.saving import load
 from nli_zoo.training import run
 from nli_zoo.training.settings import Settings
@@ -65,14 +66,14 @@ def train(
             "A model that is fine-tuned keeps its architecture, and takes no options. "
             f"Received: {list(options)}."
         )
-    pairs = read_pairs(pairs, columns, keep=())
-    labels = list(labels or find_labels(pairs))
+    pairs = _read(pairs, columns)
+    labels = list(find_labels(pairs) if labels is None else check_labels(labels))
     pairs.label_ids(labels)
     if validation is None:
         pairs, validation = hold_out(pairs, base.seed)
         note(f"Holding out {len(validation):,} pairs, and training on {len(pairs):,}.")
     else:
-        validation = read_pairs(validation, columns, keep=())
+        validation = _read(validation, columns)
 
     changes = _suited_to(len(pairs), base, chosen.get("batch_size"))
     changes["options"] = base.options | {"labels": labels}
@@ -83,6 +84,15 @@ def train(
     final = dataclasses.replace(base, **changes | chosen)
     run.train((pairs, validation), final, out, overwrite=overwrite, export=False)
     return load(os.path.join(out, "model"))
+
+
+def _read(source: Any, columns: Columns | None) -> Pairs:
+    """Reads pairs, and forgets the label of each that has a teacher's probabilities."""
+    pairs = copy.copy(read_pairs(source, columns, keep=()))
+    if pairs.labels and pairs.probabilities:
+        rows = zip(pairs.labels, pairs.probabilities, strict=True)
+        pairs.labels = [None if shares else label for label, shares in rows]
+    return pairs
 
 
 def _suited_to(count: int, base: Settings, batch_size: int | None) -> dict[str, Any]:

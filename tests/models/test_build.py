@@ -139,6 +139,8 @@ def test_options_shape_the_model():
         ({"heuristics": ["minus"]}, "'difference'"),
         ({"labels": ["yes", "YES"]}, "two or more names"),
         ({"labels": "yes"}, "two or more names"),
+        ({"dropout": "high"}, "`dropout` must be a number"),
+        ({"name": "tbcnn_align", "use_trees": "no"}, "must be true or false"),
         ({"units": 0}, "`units` must be a positive integer"),
     ],
 )

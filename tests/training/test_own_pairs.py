@@ -97,6 +97,7 @@ def test_a_student_learns_a_teacher_s_probabilities(tmp_path):
         for n in range(100)
         for word, p in (("likely", 0.8), ("doubtful", 0.4))
     ]
+    rows = [row | {"gold_label": "of another scheme"} for row in rows]
     options = small_options("bow") | {"dropout": 0, "word_dropout": 0}
     model = nli_zoo.train(
         "bow", rows, out=tmp_path, options=options, epochs=1, batch_size=2

@@ -9,7 +9,7 @@ from typing import Any
 
 from nli_zoo.files import numbered_lines, write_text
 from nli_zoo.models.zoo import ARCHITECTURES
-from nli_zoo.training import Settings
+from nli_zoo.training.settings import Settings
 
 Run = dict[str, Any]
 
