@@ -1,8 +1,8 @@
 """Works out the classes of a user's pairs, and holds some pairs out."""
 
-import collections
 import difflib
 import hashlib
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -19,13 +19,11 @@ def find_labels(pairs: Pairs) -> tuple[str, ...]:
     Raises:
         ValueError: There are fewer than two, or one of them looks like a slip.
     """
-    spellings: dict[str, collections.Counter[str]] = {}
     named = [label for label in pairs.labels or () if label is not None]
     named += [label for row in pairs.probabilities or () if row for label in row]
-    for label, count in collections.Counter(map(str, named)).items():
-        spellings.setdefault(label_key(label), collections.Counter())[
-            label.strip()
-        ] += count
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for label, count in Counter(map(str, named)).items():
+        spellings[label_key(label)][label.strip()] += count
     spellings.pop(NO_LABEL, None)
     if len(spellings) < 2:
         raise ValueError(
@@ -34,12 +32,7 @@ def find_labels(pairs: Pairs) -> tuple[str, ...]:
             "with --label-column (in Python, `Columns(label=...)`)."
         )
     counts = {key: found.total() for key, found in spellings.items()}
-    names = {
-        key: key
-        if key in NLI_LABELS
-        else min(found, key=lambda name: (-found[name], name))
-        for key, found in sorted(spellings.items())
-    }
+    names = {key: _commonest(spellings[key]) for key in sorted(spellings)}
     if slips := {key for key in counts if _is_slip(key, counts)}:
         for row, label in enumerate(pairs.labels or ()):
             if label_key(label) in slips:
@@ -53,6 +46,10 @@ def find_labels(pairs: Pairs) -> tuple[str, ...]:
                 )
     usual = [name for name in NLI_LABELS if name in names]
     return (*usual, *(name for key, name in names.items() if key not in usual))
+
+
+def _commonest(spellings: Counter[str]) -> str:
+    return min(spellings, key=lambda name: (-spellings[name], name))
 
 
 def _is_slip(key: str, counts: dict[str, int]) -> bool:

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from nli_zoo.models import (
+    baselines,
     conditional,
     decomposable_attention,
     esim,
     features,
     inner_attention,
-    sentence_baselines,
     tbcnn_align,
     tbcnn_pair,
 )
@@ -41,13 +41,9 @@ ARCHITECTURES = {
     "lexicalized_features": Architecture(
         features.lexicalized, features.LEXICALIZED_TUNED, "tagger"
     ),
-    "bow": Architecture(sentence_baselines.bow, sentence_baselines.TUNED),
-    "rnn": Architecture(
-        partial(sentence_baselines.recurrent, "rnn"), sentence_baselines.TUNED
-    ),
-    "lstm": Architecture(
-        partial(sentence_baselines.recurrent, "lstm"), sentence_baselines.TUNED
-    ),
+    "bow": Architecture(partial(baselines.wire, None), baselines.TUNED),
+    "rnn": Architecture(partial(baselines.wire, "rnn"), baselines.TUNED),
+    "lstm": Architecture(partial(baselines.wire, "lstm"), baselines.TUNED),
     "tbcnn_pair": Architecture(
         tbcnn_pair.wire, tbcnn_pair.TUNED, "parser", tbcnn_pair.PAPER
     ),

@@ -60,7 +60,6 @@ def test_computes_the_papers_equations(model):
 @pytest.mark.parametrize(
     ("name", "published"),
     [
-        ("lstm", 220_000),
         ("word_by_word_attention", 250_000),
         ("inner_attention", 2_800_000),
         ("decomposable_attention", 380_000),

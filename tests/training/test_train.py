@@ -43,8 +43,8 @@ def finished(sample, tmp_path_factory):
 
 def metrics_of(out):
     metrics = json.loads((out / "metrics.json").read_bytes())
-    for epoch in metrics["history"]:
-        del epoch["seconds"]
+    seconds = [epoch.pop("seconds") for epoch in metrics["history"]]
+    assert metrics.pop("training_seconds") == sum(seconds)
     return metrics
 
 
@@ -149,7 +149,7 @@ def test_r3_keeps_the_best_epoch_and_its_patience_across_a_stop(
     metrics = train(splits, settings, tmp_path)
     scores = [epoch["val_accuracy"] for epoch in metrics["history"]]
     assert (metrics["best_epoch"], len(scores)) == (1, 3)
-    assert metrics["validation_accuracy"] == scores[0] > scores[-1]
+    assert np.float32(metrics["validation_accuracy"]) == scores[0] > scores[-1]
 
 
 @pytest.fixture

@@ -18,39 +18,22 @@ TUNED = {
 }
 
 
-def bow(
+def wire(
+    cell: str | None,
     setup: Setup,
     *,
     units: int = 100,
-    pooling: str = "sum",
+    pooling: str | None = None,
     heuristics: Sequence[str] = ("concatenation",),
     classifier_units: Widths = (200, 200, 200),
     activation: str = "tanh",
     dropout: float = 0.05,
     word_dropout: float = 0.1,
 ) -> Graph:
-    """Projected word vectors, summed; concatenation; three tanh layers."""
+    """Projected words; their sum, or a `cell`'s last state; three tanh layers."""
     sentence, (rows, table) = setup.read_words(word_dropout)
-    words = SpreadWords()([rows, RaggedDense(units, activation)(table)])
-    inputs, match = setup.match_sentences(sentence, Pooling(pooling)(words), heuristics)
-    return inputs, setup.classify(match, classifier_units, activation, dropout)
-
-
-def recurrent(
-    cell: str,
-    setup: Setup,
-    *,
-    units: int = 100,
-    pooling: str = "last",
-    heuristics: Sequence[str] = ("concatenation",),
-    classifier_units: Widths = (200, 200, 200),
-    activation: str = "tanh",
-    dropout: float = 0.05,
-    word_dropout: float = 0.1,
-) -> Graph:
-    """The same, with the last state of a recurrent `cell` in place of the sum."""
-    sentence, (rows, table) = setup.read_words(word_dropout)
-    states = Recurrent(units, cell)([rows, RaggedDense(units, activation)(table)])
-    vector = Pooling(pooling)(states)
+    read = Recurrent(units, cell) if cell else SpreadWords()
+    words = read([rows, RaggedDense(units, activation)(table)])
+    vector = Pooling(pooling or ("last" if cell else "sum"))(words)
     inputs, match = setup.match_sentences(sentence, vector, heuristics)
     return inputs, setup.classify(match, classifier_units, activation, dropout)
