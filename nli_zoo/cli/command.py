@@ -70,7 +70,10 @@ def _evaluate(args: argparse.Namespace) -> None:
     found = nli_zoo.evaluate(args.model, pairs)
     print(json.dumps(found.to_dict(args.by)) if args.json else summary(found, args.by))
     if args.report:
-        write_report(found, args.report, by=args.by, run=args.model.absolute().parent)
+        # A metrics.json beside any other saved model describes something else.
+        path = args.model.resolve()
+        run = path.parent if path.name == "model" else None
+        write_report(found, args.report, by=args.by, run=run)
 
 
 def _predict(args: argparse.Namespace) -> None:

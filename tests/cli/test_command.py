@@ -76,6 +76,14 @@ def test_f2_f5_predict_answers_every_row_in_its_place(cli, saved, monkeypatch):
         assert re.search(f"line {index + 2}.*{cause}", rows[index]["error"])
 
 
+def test_a_report_borrows_no_other_run_s_learning_curves(cli, saved):
+    Path("own.keras").write_bytes(saved.read_bytes())
+    Path("metrics.json").write_text('{"of": "something else"}')
+    flags = ["--report", "report.html"]
+    assert cli("evaluate", "own.keras", SAMPLE / "test.jsonl", *flags)[1] is None
+    assert "while learning" not in Path("report.html").read_text("utf-8")
+
+
 def test_predict_reads_no_further_than_it_has_to(saved):
     endless = ((f"Text {n}.", "A text.") for n in itertools.count())
     rows = list(itertools.islice(nli_zoo.predict(saved, endless), 40))
