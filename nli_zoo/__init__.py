@@ -1,6 +1,15 @@
 """A Keras model zoo for natural language inference."""
 
-from nli_zoo import data, evaluation, layers, optimizers, serving, text, training
+from nli_zoo import (
+    data,
+    evaluation,
+    layers,
+    optimizers,
+    presets,
+    serving,
+    text,
+    training,
+)
 from nli_zoo.data import Columns, Pairs
 from nli_zoo.evaluation import evaluate, explain
 from nli_zoo.models.attention import Attention
@@ -9,6 +18,7 @@ from nli_zoo.models.classifier import PairClassifier, Prediction
 from nli_zoo.models.saving import load
 from nli_zoo.models.zoo import list_models
 from nli_zoo.prediction import predict
+from nli_zoo.presets import list_presets
 from nli_zoo.serving import export
 from nli_zoo.training.own_pairs import train
 
@@ -28,9 +38,11 @@ __all__ = [
     "export",
     "layers",
     "list_models",
+    "list_presets",
     "load",
     "optimizers",
     "predict",
+    "presets",
     "serving",
     "text",
     "train",

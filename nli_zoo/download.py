@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from nli_zoo.messages import note
-from nli_zoo.text.pipelines import DEFAULT_PARSER, DEFAULT_VECTORS, find_pipeline
+from nli_zoo.text.pipelines import DEFAULT_PIPELINE, DEFAULT_VECTORS, find_pipeline
 
 
 def install_pipeline(name: str) -> None:
@@ -48,7 +48,7 @@ def main() -> None:
     """Installs the pipelines that the command line names, or else the default two."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "pipelines", nargs="*", default=[DEFAULT_PARSER, DEFAULT_VECTORS]
+        "pipelines", nargs="*", default=[DEFAULT_PIPELINE, DEFAULT_VECTORS]
     )
     for name in parser.parse_args().pipelines:
         try:

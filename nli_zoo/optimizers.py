@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
+
+from nli_zoo.backend import ON_TENSORFLOW, tf
+from nli_zoo.layers.modes import needs_fixed_shapes
 
 _TABLE_NAME = "embeddings"
 
@@ -16,6 +19,7 @@ class AdamWithSparseEmbeddings(keras.optimizers.Optimizer):
     Keras's Adam rewrites a whole table at every step and keeps two more of its size.
     This touches only the rows that a batch used, and keeps one number for each row.
     Dense weights take TensorFlow's fused Adam op. Weight decay spares the tables.
+    Where shapes have to be fixed, the same updates are made densely.
 
     Args:
         learning_rate: Adam's rate: a number or a schedule.
@@ -60,55 +64,57 @@ class AdamWithSparseEmbeddings(keras.optimizers.Optimizer):
             for variable in variables
         ]
 
-    def update_step(
-        self, gradient: Any, variable: tf.Variable, learning_rate: Any
-    ) -> None:
-        rate = tf.cast(learning_rate, variable.dtype)
-        slots = [slot.value for slot in self._slots[self._get_variable_index(variable)]]
-        update = self._update_rows if len(slots) == 1 else self._update_dense
-        update(gradient, variable, rate, slots)
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        rate = ops.cast(learning_rate, variable.dtype)
+        slots = self._slots[self._get_variable_index(variable)]
+        if len(slots) == 2:
+            self._update_dense(_dense(gradient), variable, rate, slots)
+        elif needs_fixed_shapes() or not isinstance(gradient, tf.IndexedSlices):
+            gradient = _dense(gradient)
+            squares, change = self._adagrad(gradient, slots[0], rate)
+            self.assign(slots[0], squares)
+            self.assign_sub(variable, change)
+        else:
+            rows, index = tf.unique(gradient.indices)
+            summed = tf.math.unsorted_segment_sum(gradient.values, index, tf.size(rows))
+            squares, change = self._adagrad(
+                summed, tf.gather(slots[0].value, rows), rate
+            )
+            self.assign(slots[0], tf.IndexedSlices(squares, rows))
+            self.assign_sub(variable, tf.IndexedSlices(change, rows))
+
+    def _adagrad(self, gradient: Any, squares: Any, rate: Any) -> tuple[Any, Any]:
+        """Returns rows' new sums of squares, and what to take from the rows."""
+        squares = squares + ops.mean(gradient * gradient, axis=1)
+        rates = rate * self.embedding_factor / (ops.sqrt(squares) + self.epsilon)
+        return squares, gradient * rates[:, None]
 
     def _update_dense(
-        self,
-        gradient: Any,
-        variable: tf.Variable,
-        rate: tf.Tensor,
-        slots: list[tf.Variable],
+        self, gradient: Any, variable: Any, rate: Any, slots: list[keras.Variable]
     ) -> None:
-        step = tf.cast(self.iterations + 1, variable.dtype)
+        step = ops.cast(self.iterations + 1, variable.dtype)
+        powers = self.beta_1**step, self.beta_2**step
+        momentum, velocity = slots
+        if needs_fixed_shapes():  # XLA does its own fusing.
+            self.assign_add(momentum, (gradient - momentum) * (1 - self.beta_1))
+            self.assign_add(velocity, (gradient**2 - velocity) * (1 - self.beta_2))
+            rate *= ops.sqrt(1 - powers[1]) / (1 - powers[0])
+            self.assign_sub(
+                variable, rate * momentum / (ops.sqrt(velocity) + self.epsilon)
+            )
+            return
         tf.raw_ops.ResourceApplyAdam(
             var=variable.handle,
-            m=slots[0].handle,
-            v=slots[1].handle,
-            beta1_power=self.beta_1**step,
-            beta2_power=self.beta_2**step,
+            m=momentum.value.handle,
+            v=velocity.value.handle,
+            beta1_power=powers[0],
+            beta2_power=powers[1],
             lr=rate,
             beta1=self.beta_1,
             beta2=self.beta_2,
             epsilon=self.epsilon,
-            grad=tf.convert_to_tensor(gradient),
+            grad=gradient,
         )
-
-    def _update_rows(
-        self,
-        gradient: Any,
-        table: tf.Variable,
-        rate: tf.Tensor,
-        slots: list[tf.Variable],
-    ) -> None:
-        if isinstance(gradient, tf.IndexedSlices):
-            rows, index = tf.unique(gradient.indices)
-            gradient = tf.math.unsorted_segment_sum(
-                gradient.values, index, tf.size(rows)
-            )
-        else:
-            rows = tf.range(table.shape[0])
-        squares = tf.gather(slots[0], rows) + tf.reduce_mean(
-            tf.square(gradient), axis=1
-        )
-        slots[0].scatter_update(tf.IndexedSlices(squares, rows))
-        rates = rate * self.embedding_factor / (tf.sqrt(squares) + self.epsilon)
-        table.scatter_sub(tf.IndexedSlices(gradient * rates[:, None], rows))
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -118,6 +124,10 @@ class AdamWithSparseEmbeddings(keras.optimizers.Optimizer):
             "beta_2": self.beta_2,
             "epsilon": self.epsilon,
         }
+
+
+def _dense(gradient: Any) -> Any:
+    return tf.convert_to_tensor(gradient) if ON_TENSORFLOW else gradient
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")

@@ -1,6 +1,7 @@
-"""Trains on the bundled sample, predicts, exports and queries the export."""
+"""Predicts with a preset, fine-tunes it on a sample, and queries its export."""
 
 import tempfile
+from collections.abc import Iterable
 
 import keras
 import tensorflow as tf
@@ -15,35 +16,40 @@ HYPOTHESES = [
 ]
 
 
+def show(answers: Iterable[tuple[str, float]]) -> None:
+    """Prints each hypothesis with its label and that label's probability."""
+    for hypothesis, (label, share) in zip(HYPOTHESES, answers, strict=True):
+        print(f"  {label:<13} {share:.2f}  {hypothesis}")
+
+
 def main() -> None:
     """Runs the demo."""
     keras.utils.set_random_seed(0)
+    model = nli_zoo.load("tbcnn_pair_snli")
+    print(f"Premise: {PREMISE}")
+    show(
+        (label, shares[label]) for label, shares in model.classify(PREMISE, HYPOTHESES)
+    )
+
     train, validation, _ = nli_zoo.data.load_sample()
-    print(f"Training on {len(train):,} model-written pairs: a toy, not a benchmark.")
-    model = nli_zoo.build("tbcnn_pair", vocabulary=train, vocabulary_size=5_000)
+    print(
+        f"\nFine-tuning on {len(train):,} model-written pairs: a toy, not a benchmark."
+    )
     model.fit(
         model.dataset(train, shuffle=True, batch_size=32),
         validation_data=model.dataset(validation, shuffle=False),
-        epochs=8,
         verbose=2,
     )
 
-    print(f"\nPremise: {PREMISE}")
-    predictions = model.classify(PREMISE, HYPOTHESES)
-    for hypothesis, (label, probabilities) in zip(HYPOTHESES, predictions, strict=True):
-        print(f"  {label:<13} {probabilities[label]:.2f}  {hypothesis}")
-
     with tempfile.TemporaryDirectory() as folder:
-        version = nli_zoo.export(model, folder)
-        request = nli_zoo.serving.parsed_request(version, PREMISE, HYPOTHESES)
-        served = tf.saved_model.load(str(version))
-        reply = served.signatures["parsed"](**request)
-    print("\nThe same, from the exported SavedModel:")
-    rows = zip(
-        HYPOTHESES, reply["label"].numpy(), reply["probabilities"].numpy(), strict=True
+        served = tf.saved_model.load(str(nli_zoo.export(model, folder)))
+    reply = served.signatures["serving_default"](
+        premise=tf.constant([PREMISE] * len(HYPOTHESES)),
+        hypothesis=tf.constant(HYPOTHESES),
     )
-    for hypothesis, name, scores in rows:
-        print(f"  {name.decode():<13} {scores.max():.2f}  {hypothesis}")
+    print("\nFrom the exported SavedModel, on raw text:")
+    labels, shares = reply["label"].numpy(), reply["probabilities"].numpy()
+    show(zip(labels.astype(str), shares.max(axis=1), strict=True))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ The best epoch is chosen on the matched pairs. The mismatched ones are only repo
 
 import nli_zoo
 from nli_zoo.cli.errors import one_line_errors
-from nli_zoo.cli.recipe import recipe_parser, run_recipe
+from nli_zoo.cli.recipe import parse_arguments, recipe_parser, run_recipe
 
 
 @one_line_errors()
@@ -20,7 +20,7 @@ def main() -> None:
         metavar="PATH",
         help="train on SNLI's training pairs too, from PATH or tensorflow-datasets",
     )
-    args = parser.parse_args()
+    args = parse_arguments(parser)
 
     corpus, splits = "mnli", nli_zoo.data.load_mnli(args.data)
     if args.snli is not False:

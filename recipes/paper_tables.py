@@ -14,26 +14,29 @@ import nli_zoo
 from nli_zoo.cli.arguments import add_data_argument
 from nli_zoo.cli.errors import one_line_errors
 from nli_zoo.data import Pairs, Splits
+from nli_zoo.text.pipelines import DEFAULT_PIPELINE, DEFAULT_VECTORS
 from nli_zoo.training import Settings, train
 from nli_zoo.training.run_table import RunLog, markdown_table, replace_table
 
 QUICK_SECONDS = 600  # A row whose first run trains in less gets two more seeds.
+# A preset's vectors have learned from SNLI, and from a teacher.
+SPACY = {"vectors": DEFAULT_VECTORS, "parser": DEFAULT_PIPELINE}
 
 
 def tuned(model: str, **options: Any) -> Settings:
-    """Returns the settings of `recipes/snli.py --model`, with more options."""
-    return Settings.for_model(model, options=options)
+    """Returns the settings of `recipes/snli.py --model`, with `SPACY` and these."""
+    return Settings.for_model(model, options=SPACY | options)
 
 
 def bowman(model: str, epochs: int = 10) -> Settings:
     """Returns the settings of a baseline row. docs/results.md lists the deviations."""
-    changes = {"options": {"activation": "relu"}, "epochs": epochs}
+    changes = {"options": SPACY | {"activation": "relu"}, "epochs": epochs}
     return dataclasses.replace(tuned(model), **changes)  # type: ignore[arg-type]
 
 
 def mou(*heuristics: str, **options: Any) -> Settings:
     """Returns the settings of a TBCNN-pair row, likewise."""
-    options |= {
+    options |= SPACY | {
         "trees": "collapsed",
         "heuristics": ["concatenation", *heuristics],
         "hidden_units": [],
@@ -75,6 +78,7 @@ ROWS = {
     "esim": (88.0, tuned("esim")),
     "tbcnn_align": (None, tuned("tbcnn_align")),
     "tbcnn_align_no_trees": (None, tuned("tbcnn_align", use_trees=False)),
+    "tbcnn_align_builtin_parser": (None, tuned("tbcnn_align", parser="builtin")),
 }
 
 

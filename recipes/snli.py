@@ -2,13 +2,13 @@
 
 import nli_zoo
 from nli_zoo.cli.errors import one_line_errors
-from nli_zoo.cli.recipe import recipe_parser, run_recipe
+from nli_zoo.cli.recipe import parse_arguments, recipe_parser, run_recipe
 
 
 @one_line_errors()
 def main() -> None:
     """Runs the recipe."""
-    args = recipe_parser(__doc__, "train, validation and test").parse_args()
+    args = parse_arguments(recipe_parser(__doc__, "train, validation and test"))
     metrics, out = run_recipe(args, "snli", nli_zoo.data.load_snli(args.data))
     print(
         f"Test accuracy: {metrics['test_accuracy']:.2%} on {metrics['test_pairs']:,} "

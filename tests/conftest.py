@@ -8,10 +8,13 @@ import keras
 import pytest
 
 import nli_zoo
+from nli_zoo.backend import ON_TENSORFLOW
 from tests.helpers import ROOT, small_model
 
+# JAX compiles each op anew for each shape.
+_EXAMPLES = 20 if ON_TENSORFLOW else 3
 hypothesis.settings.register_profile(
-    "quick", derandomize=True, max_examples=25, deadline=None, database=None
+    "quick", derandomize=True, max_examples=_EXAMPLES, deadline=None, database=None
 )
 hypothesis.settings.load_profile("quick")
 

@@ -11,8 +11,9 @@ from tests.helpers import ROOT
 
 PUBLIC = {
     "nli_zoo": "Attention Columns PairClassifier Pairs Prediction build data evaluate "
-    "evaluation explain export layers list_models load optimizers predict serving text "
-    "train training",
+    "evaluation explain export layers list_models list_presets load optimizers predict "
+    "presets serving text train training",
+    "nli_zoo.distillation": "CrossEncoder Ensemble Lessons grow label",
     "nli_zoo.data": "Columns EncodedPairs Pairs Splits load_mnli load_sample load_snli "
     "load_tfds read_pairs",
     "nli_zoo.evaluation": "Evaluation Explanation evaluate explain write_report",
@@ -21,9 +22,9 @@ PUBLIC = {
     "Recurrent Siamese SoftAlignment SpreadWords TreeAlignment TreeConv Unpad "
     "WordByWordAttention WordEmbedding",
     "nli_zoo.serving": "export parsed_request rest_body",
-    "nli_zoo.text": "RELATIONS Preprocessor SpacyParser Trees Vocabulary WordVectors "
-    "collapse load_vectors tokenize",
-    "nli_zoo.training": "Settings train",
+    "nli_zoo.text": "RELATIONS BuiltinParser Preprocessor SpacyParser Trees Vocabulary "
+    "WordVectors collapse load_vectors tokenize",
+    "nli_zoo.training": "Settings get_strategy train",
 }
 
 
@@ -42,7 +43,9 @@ def test_the_readme_s_code_runs_from_a_wheel_outside_the_checkout(tmp_path, pyth
     python("-m", "build", "--no-isolation", "--outdir", tmp_path, source)
     (wheel,) = tmp_path.glob("*.whl")
     shutil.unpack_archive(wheel, tmp_path / "site", "zip")
-    code = code_in(ROOT / "README.md") + "print(nli_zoo.__file__)"
+    assert wheel.stat().st_size <= 50_000_000
+    code = "import sys; sys.modules['spacy'] = None\n" + code_in(ROOT / "README.md")
+    code += "print(nli_zoo.__file__)"
     printed = python("-c", code, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))
     assert "Prediction(label='entailment'" in printed
     assert str(tmp_path / "site") in printed
@@ -51,14 +54,9 @@ def test_the_readme_s_code_runs_from_a_wheel_outside_the_checkout(tmp_path, pyth
         assert (tmp_path / "site" / name).exists()
 
 
-def test_the_demo_s_export_repeats_its_predictions(python):
-    rows = re.findall(r"^  (\w+) +[\d.]+  (.*)", python("recipes/demo.py"), re.M)
-    assert rows[:3] == rows[3:]
-    assert [label for label, _ in rows[:3]] == [
-        "entailment",
-        "neutral",
-        "contradiction",
-    ]
+def test_the_demo_gives_each_label_from_the_preset_and_from_its_export(python):
+    labels = re.findall(r"^  (\w+) +[\d.]+  ", python("recipes/demo.py"), re.M)
+    assert labels == ["entailment", "neutral", "contradiction"] * 2
 
 
 def test_pipelines_come_from_spacy_where_there_is_no_conda(monkeypatch, tmp_path):
@@ -72,7 +70,9 @@ def test_pipelines_come_from_spacy_where_there_is_no_conda(monkeypatch, tmp_path
     assert commands == [[sys.executable, "-m", "spacy", "download", "xx_absent"]]
 
 
-@pytest.mark.parametrize("page", ["layers", "models", "serving", "training"])
+@pytest.mark.parametrize(
+    "page", ["devices", "layers", "models", "presets", "serving", "training"]
+)
 def test_the_docs_code_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -118,3 +118,48 @@ def test_the_manual_s_table_is_made_from_runs_with_today_s_settings(recipe):
     for run in runs:
         recorded = Settings(**run["settings"] | {"seed": 0})
         assert recorded.as_json() == rows[run["row"]][1].as_json()
+
+
+def test_a_distilled_run_becomes_a_preset_with_a_true_card(tmp_path, recipe, sample):
+    mnli = tmp_path / "mnli"
+    mnli.mkdir()
+    for ours, theirs in zip(
+        sample._fields, ("train", "dev_matched", "dev_mismatched"), strict=True
+    ):
+        shutil.copy(SAMPLE / f"{ours}.jsonl", mnli / f"{theirs}.jsonl")
+    corpora = ["--snli", SAMPLE, "--mnli", mnli]
+    flags = [
+        "--model",
+        "bow",
+        "--option",
+        "vectors=null",
+        "--option",
+        "embedding_dim=16",
+    ]
+    flags += ["--grow", 0.5, "--budget", 0.2, "--others", 0.1, "--epochs", 1]
+    recipe(
+        "distill.py",
+        *corpora,
+        *flags,
+        "--students",
+        "tbcnn_pair_snli",
+        "--out",
+        tmp_path / "run",
+    )
+    rows = [
+        {"premise": "A dog runs.", "hypothesis": "It moves.", "label": label}
+        for label in ("entailment", "non-entailment")
+    ]
+    (hans := tmp_path / "hans.jsonl").write_text(as_jsonl(rows))
+    flags = ["--hans", hans, "--teacher-saw", "SNLI", "--out", tmp_path]
+    card = json.loads(recipe("preset.py", tmp_path / "run", "small", *corpora, *flags))
+
+    metrics = json.loads((tmp_path / "run/metrics.json").read_bytes())
+    gold, both, taught, others = card["training pairs"]["SNLI"].values()
+    assert (gold, both + taught, others) == (600, 120, 60)
+    assert metrics["train_pairs"] == 2 * (gold + taught + others)
+    assert card["accuracy before compaction"]["SNLI test"] == round(
+        100 * metrics["test_accuracy"], 2
+    )
+    assert sorted(card["HANS accuracy"].values()) == [0, 100]
+    assert (tmp_path / "small.npz").exists()

@@ -6,12 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from nli_zoo.data import Columns
+from nli_zoo.training.settings import PRECISIONS
+from nli_zoo.training.strategies import STRATEGIES
 
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds what the recipes and `nli-zoo train` share. See `options_from`."""
     add = parser.add_argument
     add("--epochs", type=int, metavar="N", help="the most passes over the pairs")
+    add("--patience", type=int, metavar="N", help="stop after N epochs with no gain")
+    add("--batch-size", type=int, metavar="N", help="pairs in a step, over all devices")
+    add("--learning-rate", type=float, metavar="RATE", help="default: the model's own")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
     add(
         "--option",
@@ -21,15 +26,23 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="an option of nli_zoo.build, such as units=200 or two_way=true",
     )
-    add(
-        "--vectors", help="a spaCy pipeline, or a GloVe, word2vec or fastText text file"
-    )
+    add("--vectors", help="a preset, a spaCy pipeline, or a GloVe-like text file")
+    add("--parser", help="builtin (the default), a parser's file, or a spaCy pipeline")
+    add("--strategy", default="auto", choices=STRATEGIES, help="default: auto")
+    add("--precision", choices=PRECISIONS, help="default: float32")
     add("--overwrite", action="store_true", help="replace another run in --out")
 
 
 def options_from(args: argparse.Namespace) -> dict[str, Any]:
     """Returns the keywords for `nli_zoo.build`."""
-    return dict(args.option) | ({"vectors": args.vectors} if args.vectors else {})
+    named = {"vectors": args.vectors, "parser": args.parser}
+    return dict(args.option) | {name: value for name, value in named.items() if value}
+
+
+def training_keywords(args: argparse.Namespace) -> dict[str, Any]:
+    """Returns the attributes of `Settings` that were given, or else are `None`."""
+    names = ("epochs", "patience", "batch_size", "learning_rate", "precision", "seed")
+    return {name: getattr(args, name) for name in names}
 
 
 def name_and_value(text: str) -> tuple[str, Any]:
@@ -57,6 +70,17 @@ def add_data_argument(parser: argparse.ArgumentParser, files: str) -> None:
         help=f"the official release (folder or zip), or a folder of {files} "
         ".jsonl[.gz] files (default: tensorflow-datasets)",
     )
+
+
+def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds `--snli` and `--mnli`, for a recipe that reads both."""
+    for corpus in ("snli", "mnli"):
+        parser.add_argument(
+            f"--{corpus}",
+            type=Path,
+            metavar="PATH",
+            help=f"as --data in recipes/{corpus}.py (default: tensorflow-datasets)",
+        )
 
 
 def add_column_arguments(parser: argparse.ArgumentParser) -> None:

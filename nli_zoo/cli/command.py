@@ -18,20 +18,27 @@ from nli_zoo.cli.arguments import (
     comma_separated,
     name_and_value,
     options_from,
+    training_keywords,
 )
 from nli_zoo.cli.errors import one_line_errors
 from nli_zoo.data.writing import write_csv, write_json_lines
 from nli_zoo.evaluation.report import aligned, summary, write_report
 from nli_zoo.files import write_text
+from nli_zoo.serving.commands import how_to_serve
 from nli_zoo.training.run_table import measured_models
 
 _FILE = "CSV, TSV, JSON Lines, JSON, Parquet or xlsx; - for standard input"
 
 
 def _list(args: argparse.Namespace) -> None:
-    """Shows the models, with their measured figures."""
-    print(aligned(measured_models()))
-    print("\nMinutes are for training on one core. No model comes trained.")
+    """Shows the presets and the architectures, with their measured figures."""
+    sets = ("SNLI test", "MultiNLI mismatched")
+    lines = [["Preset", *(f"{name} %" for name in sets)]]
+    for preset in nli_zoo.list_presets():
+        scores = nli_zoo.presets.card(preset)["accuracy"]
+        lines.append([preset, *(f"{scores[name]:.1f}" for name in sets)])
+    print(aligned(lines), aligned(measured_models()), sep="\n\n")
+    print("\nPresets come trained. Minutes are for training a model on one core.")
 
 
 def _train(args: argparse.Namespace) -> None:
@@ -47,12 +54,9 @@ def _train(args: argparse.Namespace) -> None:
             columns=columns_from(args),
             options=options_from(args),
             overwrite=args.overwrite,
-            epochs=args.epochs,
-            patience=args.patience,
-            batch_size=args.batch_size,
-            learning_rate=args.learning_rate,
+            strategy=args.strategy,
             class_weights=args.class_weights,
-            seed=args.seed,
+            **training_keywords(args),
         )
     metrics = json.loads((args.out / "metrics.json").read_bytes())
     print(
@@ -71,7 +75,7 @@ def _evaluate(args: argparse.Namespace) -> None:
     print(json.dumps(found.to_dict(args.by)) if args.json else summary(found, args.by))
     if args.report:
         # A metrics.json beside any other saved model describes something else.
-        path = args.model.resolve()
+        path = Path(args.model).resolve()
         run = path.parent if path.name == "model" else None
         write_report(found, args.report, by=args.by, run=run)
 
@@ -113,7 +117,9 @@ def _explain(args: argparse.Namespace) -> None:
 
 def _export(args: argparse.Namespace) -> None:
     """Writes a SavedModel as the next version under DIR."""
-    print(nli_zoo.export(nli_zoo.load(args.model), args.folder))
+    model = nli_zoo.load(args.model, parser=args.parser)
+    print(nli_zoo.export(model, args.folder))
+    print(how_to_serve(model, args.folder))
 
 
 def _class_weights(text: str) -> str | dict[str, Any]:
@@ -132,7 +138,7 @@ def _parser() -> argparse.ArgumentParser:
         own = commands.add_parser(name, help=about, description=about)
         own.set_defaults(run=run)
         if takes_model:
-            own.add_argument("model", type=Path, metavar="MODEL", help="a saved model")
+            own.add_argument("model", metavar="MODEL", help="a preset or a saved model")
         return own
 
     command(_list, takes_model=False)
@@ -143,7 +149,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--train", required=True, metavar="FILE", help=_FILE)
     add("--validation", metavar="FILE", help="default: hold some training pairs out")
     add("--out", required=True, type=Path, metavar="DIR", help="the run's folder")
-    add("--from", dest="start_from", metavar="MODEL", help="a saved model to fine-tune")
+    add(
+        "--from",
+        dest="start_from",
+        metavar="MODEL",
+        help="a preset or model to go on from",
+    )
     add("--labels", type=comma_separated, metavar="A,B,...", help="default: the file's")
     add(
         "--class-weights",
@@ -151,9 +162,6 @@ def _parser() -> argparse.ArgumentParser:
         metavar="balanced|LABEL=WEIGHT,...",
         help="how much each class counts",
     )
-    add("--patience", type=int, metavar="N", help="stop after N epochs with no gain")
-    add("--batch-size", type=int, metavar="N", help="default: suited to the data")
-    add("--learning-rate", type=float, metavar="RATE", help="default: the model's own")
     add_training_arguments(train)
 
     evaluate = command(_evaluate)
@@ -183,7 +191,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--hypothesis", required=True, metavar="TEXT")
     add("--out", required=True, type=Path, metavar="FILE.html")
 
-    command(_export).add_argument("folder", type=Path, metavar="DIR")
+    add = command(_export).add_argument
+    add("folder", type=Path, metavar="DIR")
+    add("--parser", help="builtin, for a model that was trained on spaCy's parses")
     return parser
 
 

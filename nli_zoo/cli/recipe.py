@@ -8,10 +8,12 @@ from nli_zoo.cli.arguments import (
     add_data_argument,
     add_training_arguments,
     options_from,
+    training_keywords,
 )
 from nli_zoo.data import Splits
 from nli_zoo.models.zoo import list_models
-from nli_zoo.training import Settings, train
+from nli_zoo.text.pipelines import DEFAULT_VECTORS
+from nli_zoo.training import Settings, get_strategy, train
 
 
 def recipe_parser(description: str | None, files: str) -> argparse.ArgumentParser:
@@ -27,16 +29,25 @@ def recipe_parser(description: str | None, files: str) -> argparse.ArgumentParse
     return parser
 
 
+def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Reads the command line, and starts the strategy before TensorFlow is used."""
+    args = parser.parse_args()
+    args.strategy = get_strategy(args.strategy)
+    return args
+
+
 def run_recipe(
     args: argparse.Namespace, corpus: str, splits: Splits
 ) -> tuple[dict[str, Any], Path]:
     """Trains as the arguments say, and returns the metrics and the run's folder."""
     out = args.out or Path("runs", corpus, args.model + "-paper" * args.paper)
+    # A preset's vectors have learned from these corpora, and from a teacher.
     settings = Settings.for_model(
         args.model,
         paper=args.paper,
-        epochs=args.epochs,
-        seed=args.seed,
-        options=options_from(args),
+        options={"vectors": DEFAULT_VECTORS} | options_from(args),
+        **training_keywords(args),
     )
-    return train(splits, settings, out, overwrite=args.overwrite), out
+    return train(
+        splits, settings, out, overwrite=args.overwrite, strategy=args.strategy
+    ), out

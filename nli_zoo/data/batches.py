@@ -1,19 +1,20 @@
 """Pairs as ids, and tf.data pipelines over them."""
 
+from __future__ import annotations
+
 import dataclasses
-import random
 from collections.abc import Sequence
 from typing import Any
 
+import keras
 import numpy as np
-import tensorflow as tf
 
-from nli_zoo.arguments import check_positive
-from nli_zoo.data import batching
+from nli_zoo.backend import tf
+from nli_zoo.data.batching import Batching
 from nli_zoo.data.pairs import SIDES, Pairs
 from nli_zoo.messages import note
 from nli_zoo.text import Preprocessor
-from nli_zoo.text.sentences import Sentences
+from nli_zoo.text.sentences import Sentences, places_of
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,7 +42,7 @@ class EncodedPairs:
         *,
         cache: bool = True,
         soft: bool = False,
-    ) -> "EncodedPairs":
+    ) -> EncodedPairs:
         """Tokenizes, parses and looks up pairs, leaving out those labelled `"-"`.
 
         With `soft`, the labels are the pairs' `distributions`.
@@ -77,55 +78,63 @@ class EncodedPairs:
         labels = np.asarray(self.labels)
         return labels if labels.ndim == 2 else np.eye(num_labels, dtype="f4")[labels]
 
-    def _lengths(self) -> np.ndarray:
-        """Returns the length of each pair's longer sentence."""
-        return np.diff(self.sentences.tokens.row_splits)[self.rows].max(axis=1)
+    @property
+    def lengths(self) -> np.ndarray:
+        """`int[pairs, 2]`: the length of each premise and hypothesis."""
+        return np.diff(self.sentences.tokens.row_splits)[self.rows]
 
-    def by_length(self, words_per_batch: int) -> list[np.ndarray]:
-        """Returns the pairs' indices, shortest first, in batches of like cost."""
-        return batching.by_length(self._lengths(), words_per_batch // 2)
+    def dataset(self, batching: Batching) -> tf.data.Dataset:
+        """Returns batches of inputs, with labels if there are any."""
+        arrays = {"rows": self.rows, "labels": self.labels, "weights": self.weights}
+        tensors = {k: tf.constant(v) for k, v in arrays.items() if v is not None}
+        batch = dataclasses.replace(self, **tensors).batch
+        return batching.dataset([self.lengths], lambda _: batch)
 
-    def dataset(
-        self, batch_size: int, *, shuffle: bool, seed: int | None = None
-    ) -> tf.data.Dataset:
-        """Returns batches of inputs, with labels if there are any.
+    def batch(self, chosen: tf.Tensor, shape: tf.Tensor | None) -> Any:
+        """Returns some pairs as Keras takes them.
 
         Args:
-            batch_size: The most pairs in a batch. Long texts come in smaller ones.
-            shuffle: Whether each pass takes a new order, with pairs of like length
-                together. If not, pairs keep their order.
-            seed: Fixes the orders. By default `keras.utils.set_random_seed` does.
+            chosen: Their indices.
+            shape: Any `[rows, premise width, hypothesis width]` to pad to. Rows that
+                fill it up have no words, and a weight of zero.
         """
-        check_positive("batch_size", batch_size)
-        rows = tf.constant(self.rows)
-        extras = [tf.constant(x) for x in (self.labels, self.weights) if x is not None]
+        inputs = model_inputs(self.sentences, tf.gather(self.rows, chosen))
+        labels, weights = (
+            None if each is None else tf.gather(each, chosen)
+            for each in (self.labels, self.weights)
+        )
+        if shape is None:
+            return keras.utils.pack_x_y_sample_weight(inputs, labels, weights)
+        for name, field in inputs.items():
+            width = shape[1 + SIDES.index(name.partition("_")[0])]
+            inputs[name] = _padded(field, shape[0], width)
+        weights = tf.ones_like(chosen, tf.float32) if weights is None else weights
+        labels = None if labels is None else _padded(labels, shape[0])
+        return inputs, labels, _padded(weights, shape[0])
 
-        def batch(indices: tf.Tensor) -> Any:
-            inputs = model_inputs(self.sentences, tf.gather(rows, indices))
-            targets = [tf.gather(each, indices) for each in extras]
-            return (inputs, *targets) if targets else inputs
 
-        if shuffle:
-            seed = random.getrandbits(31) if seed is None else seed
-            indices = batching.shuffled(self._lengths(), batch_size, seed)
-        else:
-            indices = batching.in_order(self._lengths(), batch_size)
-        # With autotuning on, closing an iterator can wait for the tuner's thread to
-        # wake, which may take a minute (seen in TensorFlow 2.22).
-        options = tf.data.Options()
-        options.autotune.enabled = False
-        return indices.map(batch).prefetch(2).with_options(options)
+def _padded(tensor: tf.Tensor, *sizes: tf.Tensor) -> tf.Tensor:
+    """Pads the first axes with zeros, to these sizes."""
+    extra = [[0, size - tf.shape(tensor)[axis]] for axis, size in enumerate(sizes)]
+    padded = tf.pad(tensor, extra + [[0, 0]] * (tensor.shape.rank - len(sizes)))
+    return tf.ensure_shape(padded, [None] * len(sizes) + tensor.shape[len(sizes) :])
+
+
+def take_rows(
+    fields: dict[str, tf.RaggedTensor], chosen: tf.Tensor
+) -> dict[str, tf.RaggedTensor]:
+    """Returns the `chosen` rows of sentences' fields."""
+    words = places_of(fields["tokens"], chosen)
+    return {
+        name: words.with_values(tf.gather(field.values, words.values))
+        for name, field in fields.items()
+    }
 
 
 def sentence_inputs(sentences: Sentences, chosen: tf.Tensor) -> dict[str, tf.Tensor]:
     """Returns the padded fields of the sentences whose rows are `chosen`."""
-    # A ragged `tf.gather` would walk the whole corpus's row splits for each batch.
-    splits = sentences.tokens.row_splits
-    words = tf.ragged.range(tf.gather(splits, chosen), tf.gather(splits, chosen + 1))
-    return {
-        name: words.with_values(tf.gather(field.values, words.values)).to_tensor()
-        for name, field in sentences._asdict().items()
-    }
+    fields = take_rows(sentences._asdict(), chosen)
+    return {name: field.to_tensor() for name, field in fields.items()}
 
 
 def model_inputs(sentences: Sentences, rows: tf.Tensor) -> dict[str, tf.Tensor]:

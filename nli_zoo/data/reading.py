@@ -4,8 +4,10 @@ import array
 import contextlib
 import json
 import numbers
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
+
+import more_itertools
 
 from nli_zoo.data.columns import Columns, column_key
 from nli_zoo.data.formats.sources import name_of, open_table
@@ -103,6 +105,25 @@ def read_pairs(
     if isinstance(source, Pairs):
         return source
     columns = columns or Columns()
+    return _collect(stream_examples(source, columns), source, columns, keep)
+
+
+def read_chunks(source: Any, columns: Columns | None, size: int) -> Iterator[Pairs]:
+    """Like `read_pairs`, but yields `size` pairs at a time and no other columns."""
+    if isinstance(source, Pairs):
+        yield from map(source.take, more_itertools.sliced(range(len(source)), size))
+        return
+    columns = columns or Columns()
+    for chunk in more_itertools.ichunked(stream_examples(source, columns), size):
+        yield _collect(chunk, source, columns, keep=())
+
+
+def _collect(
+    examples: Iterable[Example],
+    source: Any,
+    columns: Columns,
+    keep: Collection[str] | None,
+) -> Pairs:
     wanted = None if keep is None else {column_key(name): name for name in keep}
     texts: dict[str, list[str]] = {side: [] for side in SIDES}
     labels, probabilities = [], []
@@ -113,7 +134,7 @@ def read_pairs(
     def once(value: Any) -> Any:
         return shared.setdefault(value, value) if isinstance(value, str) else value
 
-    for count, example in enumerate(stream_examples(source, columns)):
+    for count, example in enumerate(examples):
         if example.error:
             raise ValueError(example.error)
         numbers_read.append(example.row.number)

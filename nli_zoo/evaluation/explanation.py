@@ -6,17 +6,17 @@ import re
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 from markupsafe import Markup
 
+from nli_zoo.backend import tf
 from nli_zoo.data import EncodedPairs, Pairs
 from nli_zoo.data.pairs import SIDES
 from nli_zoo.evaluation.html import render
 from nli_zoo.models.attention import Attention, has_attention
 from nli_zoo.models.classifier import PairClassifier, Prediction
 from nli_zoo.models.saving import ModelOrPath, as_model
-from nli_zoo.text import SpacyParser, Trees
-from nli_zoo.text.pipelines import DEFAULT_PARSER, find_pipeline
+from nli_zoo.text import BuiltinParser, Trees
+from nli_zoo.text.parsers import Parser
 from nli_zoo.text.preprocessor import parse_texts
 from nli_zoo.text.sentences import Sentences
 
@@ -77,7 +77,7 @@ def explain(model: ModelOrPath, premise: str, hypothesis: str) -> Explanation:
     """
     model, pair = as_model(model), Pairs([premise], [hypothesis])
 
-    def parse(parser: SpacyParser | None) -> Any:
+    def parse(parser: Parser | None) -> Any:
         return next(parse_texts(parser, pair.texts, pair.locate_text, cache=False))
 
     shown = parse(None)
@@ -89,8 +89,8 @@ def explain(model: ModelOrPath, premise: str, hypothesis: str) -> Explanation:
     parsed = parse(model.preprocessor.parser)
     if isinstance(parsed, Trees):
         shown = model.preprocessor.as_read(parsed)
-    elif find_pipeline(DEFAULT_PARSER):  # The model needs no trees, but readers do.
-        shown = parse(SpacyParser.open())
+    else:  # The model needs no trees, but readers do.
+        shown = parse(BuiltinParser.open())
 
     (prediction,) = model.classify(premise, hypothesis)
     importance = _importance(model, model.preprocessor.to_ids(parsed))

@@ -3,13 +3,24 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
-from nli_zoo.layers.layout import Batch, first_mask, like
+from nli_zoo.backend import tf
+from nli_zoo.layers.base import (
+    Batch,
+    SentenceLayer,
+    Tensor,
+    like,
+    map_words,
+)
+from nli_zoo.layers.functions import widened
+from nli_zoo.layers.modes import (
+    wants_own_gradients,
+)
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class AddAndScale(keras.layers.Layer):
+class AddAndScale(SentenceLayer):
     """A residual connection: adds its inputs, and scales each vector of the sum.
 
     Args:
@@ -19,6 +30,7 @@ class AddAndScale(keras.layers.Layer):
         inputs: A list of `float[..., width]`, dense or ragged.
 
     Example:
+        >>> import tensorflow as tf
         >>> AddAndScale(2.0)([tf.ones((1, 2)), tf.ones((1, 2))]).numpy().round(3)
         array([[2., 2.]], dtype=float32)
     """
@@ -26,30 +38,28 @@ class AddAndScale(keras.layers.Layer):
     def __init__(self, scale: float = 1.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.scale = scale
-        self.supports_masking = True
 
     def call(self, inputs: list[Batch]) -> Batch:
-        return tf.ragged.map_flat_values(self._add, *inputs)
+        return map_words(self._add, *inputs)
 
-    def _add(self, *parts: tf.Tensor) -> tf.Tensor:
-        # TensorFlow's own gradient would take twice as many passes over the words.
-        @tf.custom_gradient
-        def scaled(total: tf.Tensor) -> Any:
+    def _add(self, *parts: Tensor) -> Tensor:
+        def scaled(total: Tensor) -> Any:
             width = total.shape[-1]
-            squares = tf.reduce_sum(total * total, -1, keepdims=True)
-            factor = self.scale * tf.math.rsqrt(squares / width + 1e-5)
+            squares = ops.sum(total * total, -1, keepdims=True)
+            factor = self.scale * ops.rsqrt(squares / width + 1e-5)
             outputs = total * factor
 
-            def gradient(upstream: tf.Tensor) -> tf.Tensor:
-                along = tf.reduce_sum(upstream * outputs, -1, keepdims=True)
+            # TensorFlow's own gradient would take twice as many passes over the words.
+            def gradient(upstream: Tensor) -> Tensor:
+                along = ops.sum(upstream * outputs, -1, keepdims=True)
                 return (upstream - outputs * (along / width / self.scale**2)) * factor
 
             return outputs, gradient
 
-        return scaled(tf.add_n(parts))
-
-    def compute_mask(self, inputs: list[Batch], mask: Any = None) -> Any:
-        return first_mask(mask)
+        total = widened(sum(parts[1:], parts[0]))
+        own = wants_own_gradients()
+        outputs = tf.custom_gradient(scaled)(total) if own else scaled(total)[0]
+        return ops.cast(outputs, self.compute_dtype)
 
     def compute_output_spec(self, inputs: list[Any]) -> keras.KerasTensor:
         return like(inputs[0], inputs[0].shape[-1], self.compute_dtype)

@@ -1,12 +1,14 @@
 """Two sentences' words and tags in, a linear function of their n-grams out."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
 
 from nli_zoo.arguments import check_positive
+from nli_zoo.backend import require_tensorflow_backend, tf
 from nli_zoo.layers.overlap_features import among
 
 _PRIME = 2**31 - 1
@@ -34,6 +36,7 @@ class HashedIndicators(keras.layers.Layer):
         `float[batch, units]`.
 
     Example:
+        >>> import tensorflow as tf
         >>> words, tags = tf.constant([[5, 6]]), tf.constant([[1, 2]])
         >>> HashedIndicators(3, buckets=100)([words, tags, words, tags]).shape
         TensorShape([1, 3])
@@ -47,6 +50,7 @@ class HashedIndicators(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        require_tensorflow_backend("HashedIndicators")
         self.units = check_positive("units", units)
         self.buckets = check_positive("buckets", buckets)
         self.tag_groups = tuple(map(tuple, tag_groups))

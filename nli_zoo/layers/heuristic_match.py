@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
 from keras import ops
 
 from nli_zoo.arguments import check_choice
-from nli_zoo.layers.layout import Shape, first_mask
+from nli_zoo.layers.base import (
+    SentenceLayer,
+    Shape,
+    map_words,
+)
 
 _HEURISTICS = {
     "concatenation": lambda first, second: [first, second],
@@ -20,7 +23,7 @@ PAPER_HEURISTICS = ("concatenation", "difference", "product")
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class HeuristicMatch(keras.layers.Layer):
+class HeuristicMatch(SentenceLayer):
     """Matches two vectors: `[a; b; a - b; a * b]` by default (Mou et al., 2016).
 
     Args:
@@ -53,7 +56,6 @@ class HeuristicMatch(keras.layers.Layer):
                 f"`heuristics` must name one or more of {list(_HEURISTICS)}, "
                 f"each once. Received: {heuristics!r}."
             )
-        self.supports_masking = True
 
     def build(self, input_shape: Sequence[Shape]) -> None:
         shapes = [shape for shape in input_shape if isinstance(shape, tuple | list)]
@@ -64,16 +66,13 @@ class HeuristicMatch(keras.layers.Layer):
             )
 
     def call(self, inputs: Sequence[Any]) -> Any:
-        return tf.ragged.map_flat_values(self._match, *inputs)
+        return map_words(self._match, *inputs)
 
     def _match(self, *inputs: Any) -> Any:
         parts = [
             part for name in self.heuristics for part in _HEURISTICS[name](*inputs)
         ]
         return ops.concatenate(parts, axis=-1)
-
-    def compute_mask(self, inputs: Sequence[Any], mask: Any = None) -> Any:
-        return first_mask(mask)
 
     def compute_output_spec(self, inputs: Sequence[Any]) -> keras.KerasTensor:
         *leading, width = inputs[0].shape

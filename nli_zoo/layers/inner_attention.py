@@ -4,16 +4,23 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 from nli_zoo.arguments import check_positive
-from nli_zoo.layers.layout import Layout, as_shapes, first_mask, masked_softmax
+from nli_zoo.layers.base import (
+    SentenceLayer,
+    Tensor,
+    as_shapes,
+    first_mask,
+)
+from nli_zoo.layers.functions import masked_softmax
+from nli_zoo.layers.layout import layout_of
 from nli_zoo.layers.pooling import pool
 from nli_zoo.layers.routing import gather_rows
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class InnerAttention(keras.layers.Layer):
+class InnerAttention(SentenceLayer):
     """Pools a sentence by attention that its own mean guides (Liu et al., 2016).
 
     With word vectors `y_i` and a query `m`:
@@ -34,6 +41,7 @@ class InnerAttention(keras.layers.Layer):
         sentence's real words first and zeros after them.
 
     Example:
+        >>> import tensorflow as tf
         >>> words = tf.RaggedTensor.from_row_lengths(tf.ones((3, 8)), [2, 1])
         >>> vectors, weights = InnerAttention(4)(words)
         >>> weights.numpy().tolist()
@@ -43,8 +51,6 @@ class InnerAttention(keras.layers.Layer):
     def __init__(self, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units = check_positive("units", units)
-        self.supports_masking = True
-        self.supports_jit = False  # Shapes depend on the data.
 
     def build(self, input_shape: Sequence[Any]) -> None:
         words, query = as_shapes(input_shape)[0], as_shapes(input_shape)[-1]
@@ -54,19 +60,17 @@ class InnerAttention(keras.layers.Layer):
         )
         self.score_kernel = self.add_weight((self.units, 1), name="score_kernel")
 
-    def call(self, inputs: Any, mask: Any = None) -> tuple[tf.Tensor, tf.Tensor]:
+    def call(self, inputs: Any, mask: Any = None) -> tuple[Tensor, Tensor]:
         words, query = inputs if isinstance(inputs, list | tuple) else (inputs, None)
-        layout = Layout(words, first_mask(mask))
+        layout = layout_of(words, first_mask(mask))
         values = layout.flatten(words)
         if query is None:
-            query = pool(values, layout.rows, "mean")
-        guide = gather_rows(
-            tf.matmul(query, self.query_kernel), layout.rows.value_rowids()
-        )
-        hidden = tf.tanh(tf.matmul(values, self.word_kernel) + guide)
-        scores = layout.pad(tf.matmul(hidden, self.score_kernel)[:, 0])
-        weights = masked_softmax(scores, layout.real, axis=1)
-        pooled = pool(values * layout.unpad(weights)[:, None], layout.rows, "sum")
+            query = pool(layout, values, "mean")
+        guide = gather_rows(ops.matmul(query, self.query_kernel), layout.sentence)
+        hidden = ops.tanh(ops.matmul(values, self.word_kernel) + guide)
+        scores = layout.pad(ops.matmul(hidden, self.score_kernel)[:, 0])
+        weights = masked_softmax(scores, layout.real)
+        pooled = pool(layout, values * layout.unpad(weights)[:, None], "sum")
         return pooled, weights[:, None]
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> None:

@@ -5,11 +5,14 @@ from typing import Any
 
 import keras
 
-from nli_zoo.layers.layout import like
+from nli_zoo.layers.base import (
+    SentenceLayer,
+    like,
+)
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class KeepWeights(keras.layers.Layer):
+class KeepWeights(SentenceLayer):
     """Passes an output on, and keeps its attention weights findable in the model.
 
     They are `model.get_layer(name).input[1]`, before and after saving.
@@ -22,6 +25,9 @@ class KeepWeights(keras.layers.Layer):
 
     def call(self, inputs: Sequence[Any]) -> Any:
         return inputs[0]
+
+    def compute_mask(self, inputs: Sequence[Any], mask: Any = None) -> Any:
+        return mask and mask[0]
 
     def compute_output_spec(self, inputs: Sequence[Any]) -> keras.KerasTensor:
         return like(inputs[0], inputs[0].shape[-1], inputs[0].dtype)

@@ -3,31 +3,32 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 from nli_zoo.arguments import check_choice
-from nli_zoo.layers.layout import Batch, Layout, Shape
-from nli_zoo.layers.routing import gather_rows, with_empty_rows
+from nli_zoo.layers.base import (
+    Batch,
+    SentenceLayer,
+    Shape,
+    Tensor,
+)
+from nli_zoo.layers.functions import widened
+from nli_zoo.layers.layout import Layout, layout_of
 
 MODES = ("max", "mean", "sum", "last")
 
 
-def pool(values: tf.Tensor, rows: tf.RaggedTensor, mode: str) -> tf.Tensor:
-    """Pools flat values over each of a `Layout`'s rows."""
-    lengths = rows.row_lengths()[:, None]
-    if mode == "last":
-        last = tf.where(lengths[:, 0] > 0, rows.row_limits(), 0)
-        return gather_rows(tf.pad(values, [[1, 0], [0, 0]]), last)
-    # The sorted ops are twice as fast as the unsorted ones.
-    reduce = tf.math.segment_max if mode == "max" else tf.math.segment_sum
-    pooled = with_empty_rows(reduce(values, rows.value_rowids()), rows.nrows())
-    if mode == "mean":
-        pooled /= tf.cast(tf.maximum(lengths, 1), pooled.dtype)
-    return pooled
+def pool(layout: Layout, values: Tensor, mode: str) -> Tensor:
+    """Pools flat values over each sentence, in any of `MODES`."""
+    if mode != "mean":
+        return layout.pool(values, mode)
+    sums = layout.pool(widened(values), "sum")
+    lengths = ops.cast(ops.maximum(layout.lengths, 1), sums.dtype)
+    return ops.cast(sums / lengths[:, None], values.dtype)
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class Pooling(keras.layers.Layer):
+class Pooling(SentenceLayer):
     """Pools over the words of each sentence. A sentence of no words gives zeros.
 
     Args:
@@ -41,6 +42,7 @@ class Pooling(keras.layers.Layer):
         `float[batch, width]`.
 
     Example:
+        >>> import tensorflow as tf
         >>> words = tf.ragged.constant([[[-1.0], [-3.0]], []], ragged_rank=1)
         >>> Pooling("max")(words).numpy().tolist()
         [[-1.0], [0.0]]
@@ -49,13 +51,10 @@ class Pooling(keras.layers.Layer):
     def __init__(self, mode: str = "max", **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.mode = check_choice("mode", mode, MODES)
-        self.supports_masking = True
-        self.supports_jit = False  # Shapes depend on the data.
 
-    def call(self, inputs: Batch, mask: tf.Tensor | None = None) -> tf.Tensor:
-        layout = Layout(inputs, mask)
-        pooled = pool(layout.flatten(inputs), layout.rows, self.mode)
-        return tf.ensure_shape(pooled, (inputs.shape[0], inputs.shape[-1]))
+    def call(self, inputs: Batch, mask: Tensor | None = None) -> Tensor:
+        layout = layout_of(inputs, mask)
+        return pool(layout, layout.flatten(inputs), self.mode)
 
     def compute_mask(self, inputs: Batch, mask: Any = None) -> None:
         return None

@@ -1,23 +1,25 @@
 """A vector for each word in, its projection out."""
 
+import itertools
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 from nli_zoo.arguments import check_positive
-from nli_zoo.layers.layout import Batch, as_shapes, first_mask, like
-
-
-def affine(rows: tf.Tensor, kernel: Any, bias: Any) -> tf.Tensor:
-    """Returns `rows @ kernel + bias`."""
-    # Written as an addition, this is fused into a oneDNN op that is slow whenever the
-    # number of rows changes, as it does in every batch.
-    return tf.matmul(rows, kernel) - tf.negative(bias)[None]
+from nli_zoo.layers.base import (
+    Batch,
+    SentenceLayer,
+    Tensor,
+    as_shapes,
+    like,
+    map_words,
+)
+from nli_zoo.layers.functions import affine
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class RaggedDense(keras.layers.Layer):
+class RaggedDense(SentenceLayer):
     """A dense layer that takes ragged inputs, and is fast as their size varies.
 
     Args:
@@ -32,6 +34,7 @@ class RaggedDense(keras.layers.Layer):
         `float[..., units]`.
 
     Example:
+        >>> import tensorflow as tf
         >>> words = tf.RaggedTensor.from_row_lengths(tf.ones((5, 8)), [3, 2])
         >>> RaggedDense(4, "relu")(words).shape
         TensorShape([2, None, 4])
@@ -41,7 +44,6 @@ class RaggedDense(keras.layers.Layer):
         super().__init__(**kwargs)
         self.units = check_positive("units", units)
         self.activation = keras.activations.get(activation)
-        self.supports_masking = True
 
     def build(self, input_shape: Any) -> None:
         self._widths = [shape[-1] for shape in as_shapes(input_shape)]
@@ -54,16 +56,16 @@ class RaggedDense(keras.layers.Layer):
 
     def call(self, inputs: Any) -> Batch:
         parts = inputs if isinstance(inputs, list | tuple) else [inputs]
-        return tf.ragged.map_flat_values(self._project, *parts)
+        return map_words(self._project, *parts)
 
-    def _project(self, *parts: tf.Tensor) -> tf.Tensor:
-        kernels = tf.split(self.kernel, self._widths)
+    def _project(self, *parts: Tensor) -> Tensor:
+        kernels = [self.kernel]
+        if len(parts) > 1:
+            kernels = ops.split(
+                self.kernel, list(itertools.accumulate(self._widths))[:-1]
+            )
         first = affine(parts[0], kernels[0], self.bias)
-        others = map(tf.matmul, parts[1:], kernels[1:])
-        return self.activation(tf.add_n([first, *others]))
-
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
-        return first_mask(mask)
+        return self.activation(sum(map(ops.matmul, parts[1:], kernels[1:]), first))
 
     def compute_output_spec(self, inputs: Any) -> keras.KerasTensor:
         return like(keras.tree.flatten(inputs)[0], self.units, self.compute_dtype)

@@ -3,15 +3,24 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
 
-from nli_zoo.layers.layout import Batch, like
+from nli_zoo.backend import tf
+from nli_zoo.layers.base import (
+    Batch,
+    SentenceLayer,
+    Tensor,
+    like,
+    map_words,
+)
+from nli_zoo.layers.modes import (
+    needs_fixed_shapes,
+)
 
 _LEVELS = 256
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class RaggedDropout(keras.layers.Layer):
+class RaggedDropout(SentenceLayer):
     """Dropout that takes ragged inputs, and draws one random byte for each element.
 
     On a CPU, the random floats of Keras's own dropout cost as much as a dense layer.
@@ -23,6 +32,7 @@ class RaggedDropout(keras.layers.Layer):
         inputs: `float[...]`, dense or ragged.
 
     Example:
+        >>> import tensorflow as tf
         >>> dropped = RaggedDropout(0.5)(tf.ones(1_000), training=True)
         >>> sorted(set(dropped.numpy().tolist()))
         [0.0, 2.0]
@@ -34,16 +44,18 @@ class RaggedDropout(keras.layers.Layer):
             raise ValueError(f"`rate` must be from 0 to below 1. Received: {rate!r}.")
         self.rate = rate
         self.seed_generator = keras.random.SeedGenerator()
-        self.supports_masking = True
 
     def call(self, inputs: Batch, training: bool = False) -> Batch:
         if training and self.rate:
-            return tf.ragged.map_flat_values(self._drop, inputs)
+            return map_words(self._drop, inputs)
         return inputs
 
-    def _drop(self, values: tf.Tensor) -> tf.Tensor:
-        size, dropped = tf.size(values), round(self.rate * _LEVELS)
-        seed = tf.cast(self.seed_generator.next(), tf.int32)
+    def _drop(self, values: Tensor) -> Tensor:
+        dropped = round(self.rate * _LEVELS)
+        if needs_fixed_shapes():
+            rate = dropped / _LEVELS
+            return keras.random.dropout(values, rate, seed=self.seed_generator)
+        size, seed = tf.size(values), tf.cast(self.seed_generator.next(), tf.int32)
         words = tf.random.stateless_uniform([size // 4 + 1], seed, None, None, tf.int32)
         draws = tf.reshape(tf.bitcast(words, tf.uint8), [-1])[:size]
         kept = tf.cast(tf.reshape(draws, tf.shape(values)) >= dropped, values.dtype)

@@ -1,24 +1,38 @@
 """A vector for each word in, a recurrent network's state at each word out."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 from nli_zoo.arguments import check_choice, check_positive
-from nli_zoo.layers.layout import Layout, as_shapes, first_mask
-from nli_zoo.layers.ragged_dense import affine
-from nli_zoo.layers.routing import gather_rows, permute_rows
-
-_GATES = {"lstm": 4, "rnn": 1}
+from nli_zoo.backend import ON_TENSORFLOW, tf
+from nli_zoo.layers.base import (
+    SentenceLayer,
+    Tensor,
+    as_shapes,
+    first_mask,
+)
+from nli_zoo.layers.functions import affine, scan
+from nli_zoo.layers.layout import Layout, layout_of
+from nli_zoo.layers.modes import (
+    is_serving,
+    needs_fixed_shapes,
+)
+from nli_zoo.layers.packing import Packing, States
+from nli_zoo.layers.ragged_layout import RaggedLayout
+from nli_zoo.layers.routing import gather_rows, take
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class Recurrent(keras.layers.Layer):
-    """An LSTM or a plain tanh RNN, which does no work on padding.
+class Recurrent(SentenceLayer):
+    """An LSTM or a plain tanh RNN, which does no work on a ragged batch's padding.
 
     It has the weights and the results of Keras's `LSTM` or `SimpleRNN`. But it projects
     all the words at once, and each step reads only the sentences that are still going.
+    On a GPU with XLA off, an LSTM runs on cuDNN.
 
     Args:
         units: The width of the state, in each direction.
@@ -38,6 +52,7 @@ class Recurrent(keras.layers.Layer):
         `return_memory`, that and `float[batch, units]`.
 
     Example:
+        >>> import tensorflow as tf
         >>> words = tf.RaggedTensor.from_row_lengths(tf.ones((5, 8)), [3, 2])
         >>> Recurrent(4, bidirectional=True)(words).shape
         TensorShape([2, None, 8])
@@ -54,7 +69,7 @@ class Recurrent(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         self.units = check_positive("units", units)
-        self.cell = check_choice("cell", cell, _GATES)
+        self.cell = check_choice("cell", cell, ("lstm", "rnn"))
         self.bidirectional = bidirectional
         self.return_memory = return_memory
         if return_memory and cell != "lstm":
@@ -63,8 +78,8 @@ class Recurrent(keras.layers.Layer):
         self.cells = [
             kind(units, dtype=self.dtype_policy) for _ in range(1 + bidirectional)
         ]
-        self.supports_masking = True
-        self.supports_jit = False  # Shapes depend on the data.
+        self._on_gpu = cell == "lstm" and has_gpu()
+        self._cudnn = list(map(_on_cudnn, self.cells)) if self._on_gpu else []
 
     def build(self, inputs_shape: Any) -> None:
         for cell in self.cells:
@@ -73,71 +88,106 @@ class Recurrent(keras.layers.Layer):
     def call(
         self,
         inputs: Any,
-        memory: tf.Tensor | None = None,
+        memory: Tensor | None = None,
         mask: Any = None,
         inputs_mask: Any = None,
     ) -> Any:
         words, table = inputs if isinstance(inputs, list | tuple) else (inputs, None)
-        layout = Layout(words, first_mask([mask, inputs_mask]))
+        layout = layout_of(words, first_mask([mask, inputs_mask]))
         values = layout.flatten(words)
-        states: list[tf.Tensor] = []
-        memories = []
-        for backwards, cell in enumerate(self.cells):
-            packing = _Packing(layout.rows, backwards=bool(backwards))
-            if table is None:
-                packed = affine(packing.pack(values), cell.kernel, cell.bias)
-            else:
-                rows = tf.cast(tf.gather(values, packing.words), tf.int32)
-                packed = gather_rows(affine(table, cell.kernel, cell.bias), rows)
-            state, last = self._run(cell, packing, packed, None if states else memory)
-            states.append(packing.unpack(state))
-            memories.append(last)
-        outputs = layout.restore(tf.concat(states, axis=1))
-        return (outputs, memories[0]) if self.return_memory else outputs
-
-    def _run(
-        self, cell: Any, packing: "_Packing", packed: tf.Tensor, memory: Any
-    ) -> tuple[tf.Tensor, tf.Tensor | None]:
-        """Returns the packed states and, if it is wanted, each sentence's last cell."""
-        steps = tf.size(packing.sizes)
-
-        def array(width: int) -> tf.TensorArray:
-            return tf.TensorArray(
-                packed.dtype, steps, infer_shape=False, element_shape=(None, width)
-            )
-
-        projected = array(packed.shape[1]).split(packed, packing.sizes)
-        kernel = tf.convert_to_tensor(cell.recurrent_kernel)
-        zeros = tf.zeros((tf.size(packing.sentences), self.units), packed.dtype)
-        first = zeros if memory is None else gather_rows(memory, packing.sentences)
-
-        def step(time: Any, state: Any, memory: Any, states: Any, memories: Any) -> Any:
-            going = packing.sizes[time]
-            sums = projected.read(time) + tf.matmul(state[:going], kernel)
-            if self.cell == "rnn":
-                state = tf.tanh(sums)
-            else:
-                write, keep, content, show = tf.split(sums, 4, axis=1)
-                memory = tf.sigmoid(keep) * memory[:going]
-                memory += tf.sigmoid(write) * tf.tanh(content)
-                state = tf.sigmoid(show) * tf.tanh(memory)
-            if self.return_memory:
-                memories = memories.write(time, memory)
-            return time + 1, state, memory, states.write(time, state), memories
-
-        rows = tf.TensorShape((None, self.units))
-        *_, states, memories = tf.while_loop(
-            lambda time, *_: time < steps,
-            step,
-            (0, zeros, first, array(self.units), array(self.units)),
-            (tf.TensorShape(()), rows, rows, *[tf.TensorShape(None)] * 2),
-            parallel_iterations=1,
+        first = ops.zeros(
+            (ops.shape(layout.lengths)[0], self.units), self.compute_dtype
         )
+        if self._on_gpu and not (needs_fixed_shapes() or is_serving()):
+            read = partial(self._read_on_cudnn, layout)
+        elif isinstance(layout, RaggedLayout):
+            read = partial(self._read_packed, layout, Packing(layout, len(self.cells)))
+        else:
+            read = partial(self._read_padded, layout)
+
+        start = first if memory is None else memory
+        states, last = read(0, values, table, (first, start))
+        if self.bidirectional:
+            backwards, _ = read(1, values, table, (first, first))
+            states = ops.concatenate([states, backwards], axis=1)
         if not self.return_memory:
-            return states.concat(), None
+            return layout.restore(states)
         # A sentence of no words ends as it began.
-        choices = tf.concat([zeros if memory is None else memory, memories.concat()], 0)
-        return states.concat(), gather_rows(choices, packing.last_after_sentences())
+        return layout.restore(states), ops.where(
+            layout.lengths[:, None] > 0, last, start
+        )
+
+    # Each way of reading returns the flat states and, if it is wanted, the last memory.
+
+    def _read_packed(
+        self,
+        layout: Layout,
+        packing: Packing,
+        direction: int,
+        values: Tensor,
+        table: Tensor | None,
+        first: States,
+    ) -> States:
+        if table is None:
+            ordered = packing.pack(values, direction)
+        else:
+            ordered = take(values, packing.words[direction])
+        step, projected = self._prepare(direction, ordered, table)
+        first = first[: 1 + (self.cell == "lstm")]
+        kept = 1 + self.return_memory
+        states, *memories = packing.run(step, first, projected, direction, kept)
+        return states, layout.pool(memories[0], "last") if memories else None
+
+    def _read_padded(
+        self,
+        layout: Layout,
+        direction: int,
+        values: Tensor,
+        table: Tensor | None,
+        first: States,
+    ) -> States:
+        turn = _turning(layout, direction)
+        step, projected = self._prepare(direction, turn(values), table)
+        first = first[: 1 + (self.cell == "lstm")]
+        outputs = list(map(layout.unpad, scan(step, first, layout.pad(projected))))
+        return turn(outputs[0]), layout.pool(outputs[-1], "last")
+
+    def _read_on_cudnn(
+        self,
+        layout: Layout,
+        direction: int,
+        values: Tensor,
+        table: Tensor | None,
+        first: States,
+    ) -> States:
+        turn = _turning(layout, direction)
+        words = turn(values) if table is None else gather_rows(table, turn(values))
+        # cuDNN refuses a sentence with no words.
+        real = layout.real | (ops.arange(ops.shape(layout.real)[1]) == 0)
+        states, _, last = self._cudnn[direction](
+            layout.pad(words), initial_state=list(first), mask=real
+        )
+        return turn(layout.unpad(states)), last
+
+    def _prepare(
+        self, direction: int, values: Tensor, table: Tensor | None
+    ) -> tuple[Callable[[States, Tensor], States], Tensor]:
+        """Returns a direction's step, and what it takes for each of `values`."""
+        cell = self.cells[direction]
+        kernel = ops.convert_to_tensor(cell.recurrent_kernel)
+
+        def step(states: States, projected: Tensor) -> States:
+            sums = projected + ops.matmul(states[0], kernel)
+            if self.cell == "rnn":
+                return (ops.tanh(sums),)
+            write, keep, content, show = ops.split(sums, 4, axis=1)
+            memory = ops.sigmoid(keep) * states[1]
+            memory += ops.sigmoid(write) * ops.tanh(content)
+            return ops.sigmoid(show) * ops.tanh(memory), memory
+
+        if table is None:
+            return step, affine(values, cell.kernel, cell.bias)
+        return step, gather_rows(affine(table, cell.kernel, cell.bias), values)
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         return [first_mask(mask), None] if self.return_memory else first_mask(mask)
@@ -165,37 +215,26 @@ class Recurrent(keras.layers.Layer):
         }
 
 
-class _Packing:
-    """Orders flat words by time step, and within a step by longest sentence first.
+def has_gpu() -> bool:
+    """Tells whether TensorFlow has a GPU to run on."""
+    return ON_TENSORFLOW and bool(tf.config.get_visible_devices("GPU"))
 
-    Attributes:
-        sentences: The sentences' indices, longest first.
-        sizes: How many sentences are still going at each step. There is always a step.
-        words: The flat index of the word at each packed place.
-    """
 
-    def __init__(self, rows: tf.RaggedTensor, *, backwards: bool) -> None:
-        self._rows, lengths = rows, rows.row_lengths()
-        self.sentences = tf.argsort(lengths, direction="DESCENDING", stable=True)
-        times = tf.range(tf.maximum(tf.reduce_max(lengths), 1))
-        going = times[:, None] < tf.gather(lengths, self.sentences)
-        self.sizes = tf.math.count_nonzero(going, axis=1, dtype=tf.int32)
-        if backwards:
-            words = tf.gather(rows.row_limits(), self.sentences) - 1 - times[:, None]
-        else:
-            words = tf.gather(rows.row_starts(), self.sentences) + times[:, None]
-        self.words = words[going]
-        self._places = tf.math.invert_permutation(self.words)
+def _on_cudnn(cell: keras.layers.LSTMCell) -> Callable[..., Any]:
+    """Returns Keras's own LSTM around `cell`, hidden so that it is not saved."""
+    lstm = keras.layers.LSTM(
+        cell.units, return_sequences=True, return_state=True, dtype=cell.dtype_policy
+    )
+    lstm.cell = cell
+    return partial(lstm)
 
-    def pack(self, flat: tf.Tensor) -> tf.Tensor:
-        return permute_rows(flat, self.words, self._places)
 
-    def unpack(self, packed: tf.Tensor) -> tf.Tensor:
-        return permute_rows(packed, self._places, self.words)
-
-    def last_after_sentences(self) -> tf.Tensor:
-        """Indexes `[sentences; packed]`: each sentence's last word, or else itself."""
-        count = self._rows.nrows()
-        places = tf.concat([[0], self._places + count], axis=0)
-        last = tf.gather(places, self._rows.row_limits())
-        return tf.where(self._rows.row_lengths() > 0, last, tf.range(count))
+def _turning(layout: Layout, direction: int) -> Callable[[Tensor], Tensor]:
+    """Returns a function that, for direction 1, reverses each sentence's flat words."""
+    if not direction:
+        return lambda values: values
+    places = ops.arange(ops.shape(layout.starts)[0], dtype="int32")
+    mirrored = 2 * layout.starts + take(layout.lengths, layout.sentence) - 1 - places
+    return partial(
+        gather_rows, sources=ops.where(mirrored < layout.starts, places, mirrored)
+    )

@@ -7,6 +7,8 @@ from typing import Any
 import keras
 from keras import ops
 
+from nli_zoo.layers.modes import needs_fixed_shapes
+
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
 class Siamese(keras.layers.Layer):
@@ -29,9 +31,6 @@ class Siamese(keras.layers.Layer):
     def __init__(self, encoder: keras.layers.Layer, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.encoder = encoder
-        self.supports_jit = encoder.supports_jit and all(
-            layer.supports_jit for layer in getattr(encoder, "layers", ())
-        )
 
     def build(self, input_shape: Sequence[Any]) -> None:
         if not self.encoder.built:
@@ -40,6 +39,8 @@ class Siamese(keras.layers.Layer):
     def call(
         self, inputs: Sequence[Mapping[str, Any]], training: bool | None = None
     ) -> Any:
+        if needs_fixed_shapes():  # Stacking would pad both sides to the longer one.
+            return tuple(map(self.encoder, inputs))
         first, second = inputs
         vectors = self.encoder(
             {name: _stack(first[name], second[name]) for name in first}

@@ -4,13 +4,20 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
-from nli_zoo.layers.layout import Batch, Layout, like, masked_softmax, pair_layouts
+from nli_zoo.layers.base import (
+    Batch,
+    SentenceLayer,
+    Tensor,
+    like,
+)
+from nli_zoo.layers.functions import dot_all, masked_softmax
+from nli_zoo.layers.layout import Layout, pair_layouts
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class SoftAlignment(keras.layers.Layer):
+class SoftAlignment(SentenceLayer):
     """Gives each word a weighted mean of the other sentence (Parikh et al., 2016).
 
     With words `a_i` and `b_j`, and scores `e[i, j] = dot(a_i, b_j)`:
@@ -29,16 +36,12 @@ class SoftAlignment(keras.layers.Layer):
         longest a]`, with real words first and zeros after them.
 
     Example:
+        >>> import tensorflow as tf
         >>> a, b = tf.constant([[[0.0]]]), tf.constant([[[2.0], [4.0]]])
         >>> aligned_a, aligned_b, a_weights, b_weights = SoftAlignment()([a, b])
         >>> aligned_a.numpy().tolist(), a_weights.numpy().tolist()
         ([[[3.0]]], [[[0.5, 0.5]]])
     """
-
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.supports_masking = True
-        self.supports_jit = False  # Shapes depend on the data.
 
     def call(self, inputs: Sequence[Batch], mask: Any = None) -> tuple[Any, ...]:
         layouts = pair_layouts(inputs, mask)
@@ -46,7 +49,7 @@ class SoftAlignment(keras.layers.Layer):
             layouts[index % 2].pad(layouts[index % 2].flatten(each))
             for index, each in enumerate(inputs)
         ]
-        scores = tf.matmul(padded[-2], padded[-1], transpose_b=True)
+        scores = dot_all(padded[-2], padded[-1])
         weights = both_ways(scores, *layouts)
         return *weighted_means(layouts, weights, padded[:2]), *weights
 
@@ -57,21 +60,19 @@ class SoftAlignment(keras.layers.Layer):
         return alignment_spec(inputs[0], inputs[1], self.compute_dtype)
 
 
-def both_ways(scores: tf.Tensor, a: Layout, b: Layout) -> tuple[tf.Tensor, tf.Tensor]:
+def both_ways(scores: Tensor, a: Layout, b: Layout) -> tuple[Tensor, Tensor]:
     """Turns `[batch, a, b]` scores into weights over b for a, and over a for b."""
     real = a.real[:, :, None] & b.real[:, None, :]
-    swapped, real_swapped = (tf.transpose(each, (0, 2, 1)) for each in (scores, real))
-    return masked_softmax(scores, real, axis=2), masked_softmax(
-        swapped, real_swapped, axis=2
-    )
+    swapped = (ops.transpose(each, (0, 2, 1)) for each in (scores, real))
+    return masked_softmax(scores, real), masked_softmax(*swapped)
 
 
 def weighted_means(
-    layouts: Sequence[Layout], weights: Sequence[tf.Tensor], padded: Sequence[tf.Tensor]
+    layouts: Sequence[Layout], weights: Sequence[Tensor], padded: Sequence[Tensor]
 ) -> list[Batch]:
     """Returns, for each side's words, the other side's words under their weights."""
     return [
-        layout.restore(layout.unpad(tf.matmul(own, other)))
+        layout.restore(layout.unpad(ops.matmul(own, other)))
         for layout, own, other in zip(layouts, weights, reversed(padded), strict=True)
     ]
 

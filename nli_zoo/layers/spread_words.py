@@ -4,37 +4,40 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
 
-from nli_zoo.layers.routing import gather_rows
+from nli_zoo.layers.base import (
+    Batch,
+    SentenceLayer,
+    is_ragged,
+)
+from nli_zoo.layers.routing import gather_rows, take
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class SpreadWords(keras.layers.Layer):
+class SpreadWords(SentenceLayer):
     """Undoes `DistinctWords`, once the work that depends on the word alone is done.
 
     Call arguments:
-        inputs: `[rows, table]`: ragged `int[batch, (words)]` and
+        inputs: `[rows, table]`: `int[batch, words]`, ragged or padded, and
             `float[distinct, width]`.
 
     Returns:
-        `table[rows]`, which is ragged `float[batch, (words), width]`.
+        `table[rows]`, which is `float[batch, words, width]`.
 
     Example:
+        >>> import tensorflow as tf
         >>> rows, table = tf.ragged.constant([[0, 1], [1]]), tf.constant([[5.], [6.]])
         >>> SpreadWords()([rows, table]).to_list()
         [[[5.0], [6.0]], [[6.0]]]
     """
 
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.supports_jit = False  # Shapes depend on the data.
-
-    def call(self, inputs: Sequence[Any]) -> tf.RaggedTensor:
+    def call(self, inputs: Sequence[Any]) -> Batch:
         rows, table = inputs
-        return rows.with_values(gather_rows(table, rows.values))
+        if is_ragged(rows):
+            return rows.with_values(gather_rows(table, rows.values))
+        return take(table, rows)
 
     def compute_output_spec(self, inputs: Sequence[Any]) -> keras.KerasTensor:
         rows, table = inputs
         shape = (*rows.shape, table.shape[-1])
-        return keras.KerasTensor(shape, self.compute_dtype, ragged=True)
+        return keras.KerasTensor(shape, self.compute_dtype, ragged=rows.ragged)

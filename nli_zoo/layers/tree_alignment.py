@@ -4,9 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
-from nli_zoo.layers.layout import Batch, Layout, Shape, like, pair_layouts
+from nli_zoo.layers.base import (
+    Batch,
+    SentenceLayer,
+    Shape,
+    Tensor,
+    like,
+)
+from nli_zoo.layers.functions import dot_all
+from nli_zoo.layers.layout import Layout, pair_layouts
+from nli_zoo.layers.routing import take
 from nli_zoo.layers.soft_alignment import alignment_spec, both_ways, weighted_means
 
 # The scalars below have far to go, and Adam takes steps of one size for every weight.
@@ -14,7 +23,7 @@ _HASTE = 8.0
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class TreeAlignment(keras.layers.Layer):
+class TreeAlignment(SentenceLayer):
     """Soft alignment that also compares the words themselves, and their roles.
 
     For words `i` and `j`, `agree[i, j]` has four flags: they are one word; they have
@@ -36,6 +45,7 @@ class TreeAlignment(keras.layers.Layer):
         of `b`, the weighted mean of `agree` and whether the other side has that word.
 
     Example:
+        >>> import tensorflow as tf
         >>> words = tf.ones((1, 2, 8))
         >>> tree = [tf.constant([row]) for row in ([5, 6], [1, -1], [2, 0])]
         >>> *_, a_agrees, b_agrees = TreeAlignment()([words, words, tree, tree])
@@ -47,8 +57,6 @@ class TreeAlignment(keras.layers.Layer):
         super().__init__(**kwargs)
         self.use_roles = use_roles
         self._flags = 4 if use_roles else 1
-        self.supports_masking = True
-        self.supports_jit = False  # Shapes depend on the data.
 
     def build(self, input_shape: Sequence[Shape]) -> None:
         self.log_sharpness = self.add_weight((), "zeros", name="log_sharpness")
@@ -60,37 +68,37 @@ class TreeAlignment(keras.layers.Layer):
             each.pad(each.flatten(inputs[side])) for side, each in enumerate(layouts)
         ]
         a, b = map(self._describe, layouts, inputs[2:])
-        agree = a[:, :, :, None] == b[:, :, None, :]
+        agree = ops.equal(a[:, :, :, None], b[:, :, None, :])
         if self.use_roles:
-            agree = tf.concat([agree, (agree[1] & agree[2])[None]], axis=0)
-        agree = tf.cast(agree, self.compute_dtype)
+            agree = ops.concatenate([agree, (agree[1] & agree[2])[None]], axis=0)
+        agree = ops.cast(agree, self.compute_dtype)
 
-        scores = tf.matmul(*padded, transpose_b=True)
-        scores *= tf.exp(_HASTE * self.log_sharpness)
-        scores += tf.reduce_sum(
-            agree * _HASTE * self.bonus[:, None, None, None], axis=0
-        )
+        scores = dot_all(*padded) * ops.exp(_HASTE * self.log_sharpness)
+        scores += ops.sum(agree * (_HASTE * self.bonus)[:, None, None, None], axis=0)
         weights = both_ways(scores, *layouts)
 
         agreements = []
         for layout, own, flags in zip(
-            layouts, weights, (agree, tf.transpose(agree, (0, 1, 3, 2))), strict=True
+            layouts, weights, (agree, ops.transpose(agree, (0, 1, 3, 2))), strict=True
         ):
-            found = [tf.reduce_sum(own * flags, 3), tf.reduce_max(flags[:1], 3)]
-            found = tf.transpose(tf.concat(found, axis=0), (1, 2, 0))
+            found = [ops.sum(own * flags, 3), ops.max(flags[:1], 3)]
+            found = ops.transpose(ops.concatenate(found, axis=0), (1, 2, 0))
             agreements.append(layout.restore(layout.unpad(found)))
         return *weighted_means(layouts, weights, padded), *weights, *agreements
 
-    def _describe(self, layout: Layout, tree: Sequence[Batch]) -> tf.Tensor:
+    def _describe(self, layout: Layout, tree: Sequence[Batch]) -> Tensor:
         """Returns `[3, batch, longest]`: each word, its relation and its head."""
         # Counting from 1 keeps every word apart from the padding.
         words, heads, relations = (
-            layout.pad(tf.cast(layout.flatten(each), tf.int32) + 1) for each in tree
+            layout.pad(ops.cast(layout.flatten(each), "int32") + 1) for each in tree
         )
         if not self.use_roles:
             return words[None]
-        above = tf.gather(tf.pad(words, [[0, 0], [1, 0]]), heads, batch_dims=1)
-        return tf.stack([words, relations, above])
+        rows, width = ops.shape(words)
+        starts = ops.arange(rows, dtype="int32")[:, None] * width
+        above = take(ops.reshape(words, (-1,)), starts + ops.maximum(heads - 1, 0))
+        above = ops.where(heads > 0, above, 0)
+        return ops.stack([words, relations, above])
 
     def compute_mask(self, inputs: Sequence[Any], mask: Any = None) -> Any:
         masks = (mask or (None, None))[:2]

@@ -4,18 +4,33 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 from nli_zoo.arguments import check_choice, check_positive
-from nli_zoo.layers.layout import Batch, Layout, Shape, checked, first_mask
-from nli_zoo.layers.ragged_dense import affine
-from nli_zoo.layers.routing import gather_rows, sum_rows
+from nli_zoo.backend import tf
+from nli_zoo.layers.base import (
+    Batch,
+    SentenceLayer,
+    Shape,
+    Tensor,
+    first_mask,
+    is_ragged,
+)
+from nli_zoo.layers.child_sums import Forest, fixed_sums, ragged_sums
+from nli_zoo.layers.functions import affine
+from nli_zoo.layers.layout import Layout, layout_of
+from nli_zoo.layers.modes import (
+    checked,
+    is_serving,
+    needs_fixed_shapes,
+)
+from nli_zoo.layers.routing import gather_rows, take
 
 CHILD_WEIGHTS = ("matrix", "gate", "none")
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class TreeConv(keras.layers.Layer):
+class TreeConv(SentenceLayer):
     """Tree-based convolution over dependency trees (Mou et al., 2016).
 
     At each word `p`, whose children `c_i` hang from it by relations `r_i`:
@@ -53,9 +68,11 @@ class TreeConv(keras.layers.Layer):
         `float[batch, words, units]`: ragged, or padded with zeros.
 
     Raises:
-        tf.errors.InvalidArgumentError: A head or a relation is out of range.
+        tf.errors.InvalidArgumentError: A head or a relation is out of range. Under XLA
+            and on JAX, where nothing can be raised, the outputs are NaN.
 
     Example:
+        >>> import tensorflow as tf
         >>> features = tf.RaggedTensor.from_row_lengths(tf.ones((5, 8)), [3, 2])
         >>> heads = tf.ragged.constant([[1, 2, -1], [-1, 0]])
         >>> relations = tf.ragged.constant([[1, 2, 0], [0, 2]])
@@ -85,8 +102,6 @@ class TreeConv(keras.layers.Layer):
         self.use_head = use_head
         self.kernel_initializer = keras.initializers.get(kernel_initializer)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
-        self.supports_masking = True
-        self.supports_jit = False  # Shapes depend on the data.
 
     def build(self, input_shape: Sequence[Shape]) -> None:
         if not isinstance(input_shape[0], tuple | list) or len(input_shape) not in (
@@ -128,115 +143,87 @@ class TreeConv(keras.layers.Layer):
             regularizer=self.kernel_regularizer,
         )
 
-    def _initialize(self, shape: Shape, dtype: str | None = None) -> tf.Tensor:
+    def _initialize(self, shape: Shape, dtype: str | None = None) -> Tensor:
         # One Keras initializer gives the same numbers each time; a copy draws anew.
         initializer = self.kernel_initializer
         if isinstance(initializer, keras.Initializer):
             initializer = initializer.clone()
         return initializer(shape, dtype=dtype)
 
-    def _initialize_each(self, shape: Shape, dtype: str | None = None) -> tf.Tensor:
+    def _initialize_each(self, shape: Shape, dtype: str | None = None) -> Tensor:
         # Initialized whole, the stack would count its relations into the fan-in.
-        return tf.stack(
+        return ops.stack(
             [self._initialize(shape[1:], dtype) for _ in range(self.num_relations)]
         )
 
     def call(self, inputs: Sequence[Batch], mask: Any = None) -> Batch:
-        layout = Layout(inputs[0], first_mask(mask))
-        words, heads, relations = (layout.flatten(each) for each in inputs[:3])
-        parents, relations = self._check_tree(layout, heads, relations)
-        table, rows = (
-            (inputs[3], tf.cast(words, tf.int32)) if inputs[3:] else (words, None)
+        layout = layout_of(inputs[0], first_mask(mask))
+        words, relations = layout.flatten(inputs[0]), layout.flatten(inputs[2])
+        heads = ops.cast(layout.flatten(inputs[1], blank=-1), "int32")
+        heads, relations, bias = self._check(
+            layout, heads, ops.cast(relations, "int32")
+        )
+        parents = heads + layout.starts
+        is_own = parents == ops.arange(ops.shape(parents)[0], dtype="int32")
+        table, rows = (inputs[3], words) if inputs[3:] else (words, None)
+        forest = Forest(
+            table, rows, ops.where((heads < 0) | is_own, -1, parents), relations
         )
 
         if self.use_head:
-            outputs = _for_words(tf.matmul(table, self.parent_kernel), rows)
-            outputs += gather_rows(self.relation_biases + self.bias, relations)
-            outputs += self._from_heads(table, rows, parents, relations)
+            outputs = forest.for_words(ops.matmul(table, self.parent_kernel))
+            outputs += gather_rows(self.relation_biases + bias, relations)
+            outputs += self._from_heads(forest)
         else:
-            outputs = _for_words(affine(table, self.parent_kernel, self.bias), rows)
+            outputs = forest.for_words(affine(table, self.parent_kernel, bias))
         if self.child_weights != "none":
-            outputs += self._from_children(table, rows, parents, relations)
+            outputs += self._from_children(forest, is_ragged(inputs[0]))
         return layout.restore(self.activation(outputs))
 
-    def _from_heads(
-        self, table: tf.Tensor, rows: Any, parents: tf.Tensor, relations: tf.Tensor
-    ) -> tf.Tensor:
+    def _from_heads(self, forest: Forest) -> Tensor:
         # Row 0 is a shut gate, for roots.
-        gates = tf.pad(self.head_gates * self.child_scale, [[1, 0], [0, 0]])
-        gates = gather_rows(gates, tf.where(parents < 0, 0, relations + 1))
-        sources = tf.maximum(parents, 0)
-        sources = sources if rows is None else tf.gather(rows, sources)
-        return gather_rows(tf.matmul(table, self.head_kernel), sources) * gates
-
-    def _from_children(
-        self, table: tf.Tensor, rows: Any, parents: tf.Tensor, relations: tf.Tensor
-    ) -> tf.Tensor:
-        count = tf.size(parents)
-        if rows is None and self.child_weights == "gate":  # Nothing repeats.
-            gates = gather_rows(self.relation_gates * self.child_scale, relations)
-            messages = tf.matmul(table, self.child_kernel) * gates
-            return tf.math.unsorted_segment_sum(messages, parents, count)
-        children = tf.where(parents >= 0)[:, 0]
-        messages, sources = self._messages(
-            table,
-            children if rows is None else tf.gather(rows, children),
-            tf.gather(relations, children),
+        gates = ops.pad(self.head_gates * self.child_scale, [[1, 0], [0, 0]])
+        gates = gather_rows(
+            gates, ops.where(forest.parents < 0, 0, forest.relations + 1)
         )
-        return sum_rows(messages, sources, tf.gather(parents, children), count)
+        sources = forest.rows_of(ops.maximum(forest.parents, 0))
+        return gather_rows(ops.matmul(forest.table, self.head_kernel), sources) * gates
 
-    def _check_tree(
-        self, layout: Layout, heads: tf.Tensor, relations: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns each word's parent as a flat index or -1, and its relation."""
-        sentence = layout.rows.value_rowids()
-        heads, relations = tf.cast(heads, tf.int64), tf.cast(relations, tf.int64)
-        lengths = tf.cast(tf.gather(layout.rows.row_lengths(), sentence), tf.int64)
+    def _from_children(self, forest: Forest, ragged: bool) -> Tensor:
+        if self.child_weights == "gate":
+            # With no table nothing repeats, so there is nothing to save.
+            sums = ragged_sums if ragged and forest.rows is not None else fixed_sums
+            kernel = ops.convert_to_tensor(self.child_kernel)
+            return sums(forest, kernel, self.relation_gates * self.child_scale)
+        if self.child_scale != 1:
+            forest = forest._replace(table=forest.table * self.child_scale)
+        sums = ragged_sums if ragged else fixed_sums
+        return sums(forest, ops.convert_to_tensor(self.relation_kernels), None)
+
+    def _check(
+        self, layout: Layout, heads: Tensor, relations: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Returns the heads, relations and bias, or else fails in what way it can."""
+        bias = ops.convert_to_tensor(self.bias)
+        if is_serving():
+            return heads, relations, bias
+        lengths = take(layout.lengths, layout.sentence)
+        heads_fit = ops.all((heads >= -1) & (heads < lengths))
+        relations_fit = ops.all((relations >= 0) & (relations < self.num_relations))
+        if needs_fixed_shapes():
+            poison = ops.where(heads_fit & relations_fit, 0.0, float("nan"))
+            return heads, relations, bias + ops.cast(poison, bias.dtype)
         with (
             checked(
-                tf.reduce_all((heads >= -1) & (heads < lengths)),
+                heads_fit,
                 "TreeConv: each head must be -1 or a position in its own sentence.",
             ),
             checked(
-                tf.reduce_all((relations >= 0) & (relations < self.num_relations)),
+                relations_fit,
                 f"TreeConv: each relation must be from 0 to {self.num_relations - 1}.",
             ),
         ):
-            parents = tf.cast(heads, tf.int32) + tf.gather(
-                layout.rows.row_starts(), sentence
-            )
-            is_root = (heads < 0) | (parents == layout.rows.values)
-            return tf.where(is_root, -1, parents), tf.cast(relations, tf.int32)
-
-    def _messages(
-        self, table: tf.Tensor, rows: tf.Tensor, relations: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns the distinct messages to parents, and which one each child sends."""
-        # Work on each distinct (relation, row) once.
-        size = tf.shape(table, tf.int64)[0]
-        keys, index = tf.unique(
-            tf.cast(relations, tf.int64) * size + tf.cast(rows, tf.int64)
-        )
-        relations, rows = tf.cast(keys // size, tf.int32), keys % size
-        if self.child_weights == "gate":
-            gates = tf.gather(self.relation_gates * self.child_scale, relations)
-            return tf.gather(tf.matmul(table, self.child_kernel), rows) * gates, index
-
-        order = tf.argsort(relations, stable=True)
-        counts = tf.math.unsorted_segment_sum(
-            tf.ones_like(relations), relations, self.num_relations
-        )
-        if self.child_scale != 1:
-            table *= self.child_scale
-        groups = tf.split(
-            tf.gather(table, tf.gather(rows, order)), counts, num=self.num_relations
-        )
-        kernels = tf.unstack(self.relation_kernels)
-        messages = tf.concat(list(map(tf.matmul, groups, kernels)), axis=0)
-        return messages, tf.gather(tf.math.invert_permutation(order), index)
-
-    def compute_mask(self, inputs: Sequence[Batch], mask: Any = None) -> Any:
-        return first_mask(mask)
+            return tf.identity(heads), tf.identity(relations), bias
 
     def compute_output_spec(
         self, inputs: Sequence[Any], mask: Any = None
@@ -256,7 +243,3 @@ class TreeConv(keras.layers.Layer):
             "kernel_initializer": keras.initializers.serialize(self.kernel_initializer),
             "kernel_regularizer": keras.regularizers.serialize(self.kernel_regularizer),
         }
-
-
-def _for_words(projected: tf.Tensor, rows: tf.Tensor | None) -> tf.Tensor:
-    return projected if rows is None else gather_rows(projected, rows)

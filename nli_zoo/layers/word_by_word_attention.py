@@ -5,15 +5,21 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 from nli_zoo.arguments import check_positive
-from nli_zoo.layers.layout import Batch, Shape, masked_softmax, pair_layouts
-from nli_zoo.layers.ragged_dense import affine
+from nli_zoo.layers.base import (
+    Batch,
+    SentenceLayer,
+    Shape,
+    Tensor,
+)
+from nli_zoo.layers.functions import affine, masked_softmax, scan
+from nli_zoo.layers.layout import pair_layouts
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class WordByWordAttention(keras.layers.Layer):
+class WordByWordAttention(SentenceLayer):
     """Attends over a premise at each hypothesis word (Rocktäschel et al., 2016).
 
     With premise states `p_i`, hypothesis states `q_t` and `r_0 = 0`:
@@ -41,6 +47,7 @@ class WordByWordAttention(keras.layers.Layer):
         and zeros after them.
 
     Example:
+        >>> import tensorflow as tf
         >>> premise, hypothesis = tf.ones((1, 4, 8)), tf.ones((1, 2, 8))
         >>> summary, weights = WordByWordAttention(8)([premise, hypothesis])
         >>> weights.numpy().tolist()
@@ -50,8 +57,6 @@ class WordByWordAttention(keras.layers.Layer):
     def __init__(self, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.units = check_positive("units", units)
-        self.supports_masking = True
-        self.supports_jit = False  # Shapes depend on the data.
 
     def build(self, input_shape: Sequence[Shape]) -> None:
         width, other_width = (shape[-1] for shape in input_shape)
@@ -75,39 +80,34 @@ class WordByWordAttention(keras.layers.Layer):
         self.score_kernel = add((units, 1), constant(0.3), name="score_kernel")
         self.carry_kernel = add((width, width), name="carry_kernel")
 
-    def call(
-        self, inputs: Sequence[Batch], mask: Any = None
-    ) -> tuple[tf.Tensor, tf.Tensor]:
+    def call(self, inputs: Sequence[Batch], mask: Any = None) -> tuple[Tensor, Tensor]:
         premise, hypothesis = pair_layouts(inputs, mask)
         states = premise.flatten(inputs[0])
-        keys = premise.pad(tf.matmul(states, self.premise_kernel))
+        keys = premise.pad(ops.matmul(states, self.premise_kernel))
         queries = affine(
             hypothesis.flatten(inputs[1]), self.hypothesis_kernel, self.bias
         )
         states = premise.pad(states)
         recurrent, score, carry = map(
-            tf.convert_to_tensor,
+            ops.convert_to_tensor,
             (self.recurrent_kernel, self.score_kernel, self.carry_kernel),
         )
         real = premise.real
 
         def step(previous: Any, word: Any) -> Any:
             (summary, _), (query, is_real) = previous, word
-            hidden = tf.tanh(keys + (query + tf.matmul(summary, recurrent))[:, None])
-            scores = tf.matmul(hidden, score)[..., 0]
-            weights = masked_softmax(scores, real & is_real, axis=1)
-            attended = tf.matmul(weights[:, None], states)[:, 0]
-            updated = attended + tf.tanh(tf.matmul(summary, carry))
-            return tf.where(is_real, updated, summary), weights
+            hidden = ops.tanh(keys + (query + ops.matmul(summary, recurrent))[:, None])
+            weights = masked_softmax(ops.matmul(hidden, score)[..., 0], real & is_real)
+            attended = ops.matmul(weights[:, None], states)[:, 0]
+            updated = attended + ops.tanh(ops.matmul(summary, carry))
+            return ops.where(is_real, updated, summary), weights
 
-        words = (hypothesis.pad(queries), hypothesis.real[..., None])
-        summaries, weights = tf.scan(
+        summaries, weights = scan(
             step,
-            tuple(tf.transpose(each, (1, 0, 2)) for each in words),
-            (tf.zeros_like(states[:, 0]), tf.zeros_like(real, states.dtype)),
-            parallel_iterations=1,
+            (ops.zeros_like(states[:, 0]), ops.zeros_like(states[:, :, 0])),
+            (hypothesis.pad(queries), hypothesis.real[..., None]),
         )
-        return summaries[-1], tf.transpose(weights, (1, 0, 2))
+        return summaries[:, -1], weights
 
     def compute_mask(self, inputs: Sequence[Batch], mask: Any = None) -> None:
         return None

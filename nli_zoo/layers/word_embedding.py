@@ -3,16 +3,23 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 from nli_zoo.arguments import check_positive
-from nli_zoo.layers.layout import Batch
+from nli_zoo.layers.base import (
+    Batch,
+    SentenceLayer,
+    Tensor,
+    is_ragged,
+    map_words,
+)
+from nli_zoo.layers.routing import take
 
 _ID_BITS = 30
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class WordEmbedding(keras.layers.Layer):
+class WordEmbedding(SentenceLayer):
     """Looks up known words, and makes up a fixed vector for any other id.
 
     With one shared vector for unknown words, "a quokka" would entail "a wombat". Here
@@ -31,6 +38,7 @@ class WordEmbedding(keras.layers.Layer):
         `float[..., width]`.
 
     Example:
+        >>> import tensorflow as tf
         >>> WordEmbedding(100, 8)(tf.constant([[5, 123_456, 0]])).shape
         TensorShape([1, 3, 8])
     """
@@ -42,7 +50,6 @@ class WordEmbedding(keras.layers.Layer):
         self.vocabulary_size = check_positive("vocabulary_size", vocabulary_size)
         self.width = check_positive("width", width)
         self.scale = scale
-        self.supports_masking = True
 
     def build(self, input_shape: Any = None) -> None:
         self.embeddings = self.add_weight(
@@ -62,23 +69,19 @@ class WordEmbedding(keras.layers.Layer):
         )
 
     def call(self, inputs: Batch) -> Batch:
-        return tf.ragged.map_flat_values(self._embed, inputs)
+        return map_words(self._embed, inputs)
 
-    def _embed(self, ids: tf.Tensor) -> tf.Tensor:
-        ids = tf.cast(ids, tf.int32)
+    def _embed(self, ids: Tensor) -> Tensor:
+        ids = ops.cast(ids, "int32")
         known = ids < self.vocabulary_size
-        rows = tf.gather(self.embeddings.value, tf.where(known, ids, 0))
-        bits = tf.bitwise.right_shift(ids[..., None], tf.range(_ID_BITS)) & 1
-        made_up = keras.ops.matmul(
-            tf.cast(2 * bits - 1, rows.dtype), self.unknown_basis
-        )
-        return tf.cast(tf.where(known[..., None], rows, made_up), self.compute_dtype)
+        rows = take(self.embeddings.value, ops.where(known, ids, 0))
+        bits = ops.right_shift(ids[..., None], ops.arange(_ID_BITS, dtype="int32")) & 1
+        made_up = ops.matmul(ops.cast(2 * bits - 1, rows.dtype), self.unknown_basis)
+        return ops.cast(ops.where(known[..., None], rows, made_up), self.compute_dtype)
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
-        ragged = isinstance(inputs, tf.RaggedTensor) or getattr(inputs, "ragged", False)
-        return (
-            None if ragged or len(inputs.shape) < 2 else keras.ops.not_equal(inputs, 0)
-        )
+        ragged = is_ragged(inputs) or getattr(inputs, "ragged", False)
+        return None if ragged or len(inputs.shape) < 2 else ops.not_equal(inputs, 0)
 
     def compute_output_spec(self, inputs: keras.KerasTensor) -> keras.KerasTensor:
         shape = (*inputs.shape, self.width)

@@ -1,4 +1,4 @@
-"""Changes a trained model: more words, other labels, or calibrated probabilities."""
+"""Changes a trained model: its words, labels, precision or confidence."""
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,8 +6,8 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 
+from nli_zoo.backend import tf
 from nli_zoo.data import EncodedPairs
 from nli_zoo.data.label_names import label_key
 from nli_zoo.layers import WordEmbedding
@@ -47,6 +47,7 @@ def adapt(
         if layer["name"] in replaced:
             layer["config"]["units"] = len(labels)
     copy = PairClassifier.from_config(config)
+    copy.preprocessor = preprocessor  # A config names a parser, and lacks its weights.
 
     for source, target in zip(leaf_layers(model), leaf_layers(copy), strict=True):
         weights = source.get_weights()
@@ -56,6 +57,24 @@ def adapt(
         if source.name not in replaced:
             target.set_weights(weights)
     copy.compile_for_labels()
+    return copy
+
+
+def copy_of(model: PairClassifier, precision: str = "float32") -> PairClassifier:
+    """Returns an uncompiled copy under a dtype policy, and under any open strategy."""
+
+    def convert(config: Any) -> Any:
+        if isinstance(config, list | tuple):
+            return type(config)(map(convert, config))
+        if not isinstance(config, dict) or config.get("name") == "probabilities":
+            return config
+        if config.get("class_name") == "DTypePolicy":
+            return precision
+        return {key: convert(value) for key, value in config.items()}
+
+    copy = PairClassifier.from_config(convert(model.get_config()))
+    copy.preprocessor, copy.dtype_policy = model.preprocessor, precision
+    copy.set_weights(model.get_weights())
     return copy
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import keras
 
+from nli_zoo import presets
 from nli_zoo.arguments import check_choice, check_like, check_positive
 from nli_zoo.data.label_names import NLI_LABELS
 from nli_zoo.data.pairs import Pairs
@@ -16,8 +17,9 @@ from nli_zoo.models import own_encoder
 from nli_zoo.models.classifier import PairClassifier, check_labels
 from nli_zoo.models.parts import Setup
 from nli_zoo.models.zoo import ARCHITECTURES, Architecture
-from nli_zoo.text import Preprocessor, SpacyParser, Vocabulary, load_vectors
-from nli_zoo.text.pipelines import DEFAULT_PARSER, DEFAULT_VECTORS
+from nli_zoo.text import Preprocessor, Vocabulary, load_vectors
+from nli_zoo.text.builtin_parser import BUILTIN
+from nli_zoo.text.parsers import open_parser
 from nli_zoo.text.relations import RELATIONS
 
 _RANDOM_VECTOR_WIDTH = 300
@@ -29,9 +31,9 @@ def build(
     labels: Sequence[str] = NLI_LABELS,
     vocabulary: Pairs | Iterable[str] | Vocabulary = (),
     vocabulary_size: int = 60_000,
-    vectors: str | os.PathLike[str] | None = DEFAULT_VECTORS,
+    vectors: str | os.PathLike[str] | None = presets.DEFAULT,
     embedding_dim: int | None = None,
-    parser: str | os.PathLike[str] = DEFAULT_PARSER,
+    parser: str | os.PathLike[str] = BUILTIN,
     trees: str | None = None,
     relations: Sequence[str] | None = None,
     **options: Any,
@@ -46,11 +48,12 @@ def build(
             A `Vocabulary` is taken exactly as it is.
         vocabulary_size: The most words to know. Those of `vocabulary` come first, and
             the commonest words of `vectors` fill the room that is left.
-        vectors: A spaCy pipeline, or a GloVe, word2vec or fastText text file. `None`
-            starts every word at random.
+        vectors: A preset, a spaCy pipeline, or a GloVe, word2vec or fastText text file.
+            `None` starts every word at random.
         embedding_dim: The width of a word vector: that of `vectors`, or else 300.
-        parser: The spaCy pipeline to parse or tag with, as a name or a folder. Models
-            that read words alone never open it.
+        parser: What to parse or tag with: `"builtin"`, a file from `recipes/parser.py`,
+            or a spaCy pipeline's name or folder. Models that read words alone never
+            open it.
         trees: `"basic"`, the default for tree models, or `"collapsed"`. With either,
             your own encoder is called on `[vectors, heads, relations]`.
         relations: The relations that get weights of their own. By default, the
@@ -71,18 +74,19 @@ def build(
     trees = check_choice("trees", trees or "basic", RELATIONS)
     if relations is None:
         relations = RELATIONS[trees] if row.component == "parser" else ()
-    spacy_parser = SpacyParser.open(parser, row.component) if row.component else None
+    opened = open_parser(parser, row.component) if row.component else None
 
     size = check_positive("vocabulary_size", vocabulary_size)
     if isinstance(vocabulary, Vocabulary):
         size = len(vocabulary)
     else:
-        vocabulary = Vocabulary(Vocabulary.from_texts(_texts(vocabulary)).words[:size])
+        words = Vocabulary.from_texts(_texts(vocabulary)).words
+        vocabulary = Vocabulary(words[:size], check=False)
     if row.component == "tagger":  # The feature classifiers use no word vectors.
         vectors = None
     vocabulary, embedding = _embedding(vocabulary, size, vectors, embedding_dim)
     preprocessor = Preprocessor(
-        vocabulary, spacy_parser, trees, tuple(dict.fromkeys(relations))
+        vocabulary, opened, trees, tuple(dict.fromkeys(relations))
     )
 
     fields = preprocessor.kind._fields

@@ -1,27 +1,37 @@
 """The `keras.Model` that `build` returns, with its text handling and labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from __future__ import annotations
+
+import dataclasses
+import functools
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import keras
 import numpy as np
-import tensorflow as tf
 from numpy.typing import ArrayLike
 
-from nli_zoo.data.batches import EncodedPairs, model_inputs, sentence_inputs
-from nli_zoo.data.batching import by_length
+from nli_zoo.arguments import check_positive
+from nli_zoo.backend import tf
+from nli_zoo.data.batches import EncodedPairs, model_inputs
+from nli_zoo.data.columns import Columns
 from nli_zoo.data.label_names import NO_LABEL, label_key
 from nli_zoo.data.pairs import Pairs, as_list, check_texts
+from nli_zoo.data.reading import read_chunks
+from nli_zoo.data.shards import read_shards, write_shards
+from nli_zoo.models import inference
 from nli_zoo.models.attention import Attention, attention_weights
+from nli_zoo.models.fitting import PairModel
 from nli_zoo.models.parts import SENTENCE_VECTORS
 from nli_zoo.optimizers import AdamWithSparseEmbeddings
-from nli_zoo.text import Preprocessor
+from nli_zoo.text import BuiltinParser, Preprocessor
 from nli_zoo.text.preprocessor import parse_texts
 
 FORMAT_VERSION = 1
-_WORDS_PER_BATCH = 12_000
 _PAIRS_PER_MATCH = 1_024
-_IDS = tf.RaggedTensorSpec([None, None], tf.int32)
+_PARSER_FILE = "parser.npz"
 
 
 class Prediction(NamedTuple):
@@ -32,7 +42,7 @@ class Prediction(NamedTuple):
 
 
 @keras.saving.register_keras_serializable(package="nli_zoo")
-class PairClassifier(keras.Model):
+class PairClassifier(PairModel):
     """A functional model from a pair's ids to label probabilities.
 
     Args:
@@ -51,23 +61,8 @@ class PairClassifier(keras.Model):
         super().__init__(*args, **kwargs)
         self.preprocessor = preprocessor
         self.labels = check_labels(labels)
-        sentences = preprocessor.kind(*[_IDS] * len(preprocessor.kind._fields))
-        self._score = _traced(
-            lambda *batch: self(model_inputs(*batch), training=False),
-            sentences,
-            tf.TensorSpec([None, 2], tf.int64),
-        )
-        self._encode = _traced(
-            lambda *batch: self.get_encoder()(sentence_inputs(*batch), training=False),
-            sentences,
-            tf.TensorSpec([None], tf.int64),
-        )
-        self._match = _traced(
-            lambda *vectors: keras.Function(
-                self.get_layer(SENTENCE_VECTORS).output, self.output
-            )(list(vectors)),
-            *[tf.TensorSpec([None, None])] * 2,
-        )
+        # Not an attribute that Keras can track: these hold no state of their own.
+        self._graph = functools.cache(functools.partial(inference.graph, self))
 
     def compile_for_labels(
         self, optimizer: keras.optimizers.Optimizer | None = None, *, soft: bool = False
@@ -84,35 +79,70 @@ class PairClassifier(keras.Model):
         # Otherwise a model saved before its first `fit` loads with a warning.
         self.optimizer.build(self.trainable_variables)
 
-    def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> keras.callbacks.History:
-        """`keras.Model.fit`, less its warning that a dataset shuffles itself."""
-        if isinstance(x, tf.data.Dataset):
-            kwargs.setdefault("shuffle", False)
-        return super().fit(x, *args, **kwargs)
-
     def dataset(
         self,
-        pairs: Pairs,
+        pairs: Pairs | str | os.PathLike[str],
         *,
         shuffle: bool,
         batch_size: int = 128,
         seed: int | None = None,
         soft: bool = False,
+        fixed_shapes: bool | None = None,
     ) -> tf.data.Dataset:
         """Returns a tf.data pipeline for `fit`, `evaluate` or `predict`.
 
-        Pairs labelled `"-"` are left out, and parses are cached on disk.
+        Pairs labelled `"-"` are left out, and spaCy's parses are cached on disk.
 
         Args:
-            pairs: The pairs, with labels for `fit` and `evaluate`.
+            pairs: The pairs, with labels for `fit` and `evaluate`. Or a folder from
+                `write_shards`.
             shuffle: `True` for training. `False` keeps the pairs in order.
-            batch_size: The most pairs in a batch. Long texts come in smaller ones.
+            batch_size: The most pairs in a batch, over all replicas. Long texts come in
+                smaller ones.
             seed: Fixes the shuffles. By default `keras.utils.set_random_seed` does.
             soft: Whether to give probabilities as labels: a teacher's, where the pairs
                 have them. See `compile_for_labels`.
+            fixed_shapes: Whether to pad every batch to one of a few shapes, with filler
+                rows of no weight. By default, if the model runs on XLA or a TPU.
         """
+        batching = self.batching(batch_size, shuffle=shuffle, seed=seed)
+        if fixed_shapes is not None:
+            batching = dataclasses.replace(batching, fixed_shapes=fixed_shapes)
+        if isinstance(pairs, str | os.PathLike):
+            return read_shards(
+                pairs, self.preprocessor, self.labels, batching, soft=soft
+            )
         encoded = EncodedPairs.encode(pairs, self.preprocessor, self.labels, soft=soft)
-        return encoded.dataset(batch_size, shuffle=shuffle, seed=seed)
+        return encoded.dataset(batching)
+
+    def arrays(self, pairs: Pairs) -> tuple[dict[str, np.ndarray], np.ndarray | None]:
+        """Returns padded ids and any labels, for `fit` where there is no tf.data."""
+        encoded = EncodedPairs.encode(pairs, self.preprocessor, self.labels)
+        inputs = model_inputs(encoded.sentences, tf.constant(encoded.rows))
+        return {name: ids.numpy() for name, ids in inputs.items()}, encoded.labels
+
+    def write_shards(
+        self,
+        source: Any,
+        folder: str | os.PathLike[str],
+        columns: Columns | None = None,
+        *,
+        soft: bool = False,
+        pairs_per_shard: int = 200_000,
+    ) -> None:
+        """Writes labelled pairs as ids for `dataset`, with one shard in memory.
+
+        Args:
+            source: Anything that `nli_zoo.data.read_pairs` takes. A batch comes from
+                one shard, so rows should not be sorted by label.
+            folder: A new or empty folder.
+            columns: For columns that lack the usual names, and for numbered labels.
+            soft: As in `dataset`.
+            pairs_per_shard: How many rows of the source go into each file.
+        """
+        size = check_positive("pairs_per_shard", pairs_per_shard)
+        chunks = read_chunks(source, columns, size)
+        write_shards(chunks, self.preprocessor, self.labels, folder, soft=soft)
 
     def classify(
         self, premises: str | Iterable[str], hypotheses: str | Iterable[str]
@@ -136,10 +166,8 @@ class PairClassifier(keras.Model):
 
     def probabilities(self, pairs: EncodedPairs) -> np.ndarray:
         """Returns `float[pairs, labels]`, in order, from batches of like length."""
-        scores = np.empty((len(pairs), len(self.labels)))
-        for batch in pairs.by_length(_WORDS_PER_BATCH):
-            scores[batch] = self._score(pairs.sentences, pairs.rows[batch])
-        return scores
+        scores = self._graph("score")(pairs.sentences, tf.constant(pairs.rows))
+        return scores.numpy().astype(float)
 
     def _predictions(self, scores: np.ndarray) -> list[Prediction]:
         return [
@@ -153,7 +181,7 @@ class PairClassifier(keras.Model):
         Raises:
             ValueError: This model reads both sentences together.
         """
-        if SENTENCE_VECTORS not in (layer.name for layer in self.layers):
+        if not inference.has_encoder(self):
             raise ValueError(
                 f"{self.name} has no sentence encoder: it reads a pair as a whole."
             )
@@ -163,13 +191,10 @@ class PairClassifier(keras.Model):
         """Returns `float32[texts, width]` for `match`. One string gives one row."""
         width = self.get_encoder().output.shape[-1]
         texts = check_texts(as_list("texts", texts), _locate_text)
-        vectors = np.empty((len(texts), width), np.float32)
-        if texts:
-            sentences = self.preprocessor.encode(texts, _locate_text, cache=False)
-            lengths = np.diff(sentences.tokens.row_splits)
-            for batch in by_length(lengths, _WORDS_PER_BATCH):
-                vectors[batch] = self._encode(sentences, batch)
-        return vectors
+        if not texts:
+            return np.empty((0, width), np.float32)
+        sentences = self.preprocessor.encode(texts, _locate_text, cache=False)
+        return self._graph("encode")(sentences).numpy()
 
     def match(self, premises: ArrayLike, hypotheses: ArrayLike) -> list[Prediction]:
         """Like `classify`, from what `encode` gave. A single row goes with all."""
@@ -189,7 +214,9 @@ class PairClassifier(keras.Model):
         scores = np.empty((len(sides[0]), len(self.labels)))
         for start in range(0, len(scores), _PAIRS_PER_MATCH):
             batch = slice(start, start + _PAIRS_PER_MATCH)
-            scores[batch] = self._match(*(np.float32(each[batch]) for each in sides))
+            scores[batch] = self._graph("match")(
+                *(tf.constant(each[batch], tf.float32) for each in sides)
+            )
         return self._predictions(scores)
 
     def attention(self, premise: str, hypothesis: str) -> Attention:
@@ -210,6 +237,15 @@ class PairClassifier(keras.Model):
         weights = attention_weights(self, inputs)
         return Attention(premise_words, hypothesis_words, **weights)
 
+    def save_assets(self, folder: str) -> None:
+        if isinstance(parser := self.preprocessor.parser, BuiltinParser):
+            Path(folder, _PARSER_FILE).write_bytes(parser.file())
+
+    def load_assets(self, folder: str) -> None:
+        if isinstance(parser := self.preprocessor.parser, BuiltinParser):
+            own = BuiltinParser.open(Path(folder, _PARSER_FILE), parser.component)
+            self.preprocessor = dataclasses.replace(self.preprocessor, parser=own)
+
     def get_config(self) -> dict[str, Any]:
         return {
             **super().get_config(),
@@ -221,7 +257,7 @@ class PairClassifier(keras.Model):
     @classmethod
     def from_config(
         cls, config: dict[str, Any], custom_objects: Any = None
-    ) -> "PairClassifier":
+    ) -> PairClassifier:
         config = dict(config)
         if (version := config.pop("format_version")) > FORMAT_VERSION:
             raise ValueError(
@@ -230,10 +266,6 @@ class PairClassifier(keras.Model):
             )
         config["preprocessor"] = Preprocessor.from_config(config["preprocessor"])
         return super().from_config(config, custom_objects)
-
-
-def _traced(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
-    return tf.function(function, input_signature=signature, autograph=False)
 
 
 def _locate_text(index: int) -> str:

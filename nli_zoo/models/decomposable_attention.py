@@ -7,7 +7,9 @@ from nli_zoo.layers import RaggedDense, RaggedDropout, SoftAlignment, SpreadWord
 from nli_zoo.models.parts import Graph, Setup, chain, keep_alignment, pool_sides
 
 TUNED = {
-    "epochs": 7,
+    "options": {"dropout": 0.05},
+    "epochs": 9,
+    "batch_size": 128,
     "learning_rate": 1.5e-3,
     "embedding_factor": 5.0,
     "weight_decay": 0.1,

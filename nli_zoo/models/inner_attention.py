@@ -6,7 +6,18 @@ from nli_zoo.layers import InnerAttention, KeepWeights, Recurrent
 from nli_zoo.layers.heuristic_match import PAPER_HEURISTICS
 from nli_zoo.models.parts import Graph, Setup, Widths
 
-TUNED = {"epochs": 3, "learning_rate": 2e-3, "batch_size": 128, "embedding_factor": 5.0}
+TUNED = {
+    "options": {
+        "units": 128,
+        "heuristics": (*PAPER_HEURISTICS, "absolute_difference"),
+        "classifier_units": (300, 300),
+    },
+    "epochs": 7,
+    "batch_size": 128,
+    "learning_rate": 3e-3,
+    "embedding_factor": 3.0,
+    "weight_decay": 0.1,
+}
 
 
 def wire(

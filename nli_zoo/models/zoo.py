@@ -24,7 +24,7 @@ class Architecture(NamedTuple):
         wire: Makes the graph from a `Setup`. Its keyword-only arguments are the model's
             options, and their defaults are the paper's architecture.
         tuned: The best `Settings` known for SNLI, as a dict.
-        component: What spaCy has to do for it: `"parser"`, `"tagger"` or nothing.
+        component: What it needs of a parser: `"parser"`, `"tagger"` or nothing.
         paper: The paper's own `Settings`, as a dict, where we have them.
     """
 

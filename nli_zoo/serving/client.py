@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 
+from nli_zoo.backend import tf
 from nli_zoo.data.pairs import SIDES, Pairs
 from nli_zoo.models.classifier import PairClassifier
 from nli_zoo.serving.saved_model import PARSER_FILE, latest_version
-from nli_zoo.text import SpacyParser
+from nli_zoo.text.parsers import Parser, parser_from_config
 from nli_zoo.text.preprocessor import parse_texts
 from nli_zoo.text.sentences import concatenate
 
@@ -24,7 +24,7 @@ def parsed_request(
     """Tokenizes and parses raw pairs into the inputs of the `parsed` signature.
 
     Args:
-        model: A model or its export's folder. Either one names the spaCy pipeline.
+        model: A model or its export's folder. Either one names the parser.
         premises: Texts. A single string goes with every hypothesis.
         hypotheses: Texts, or a single string.
     """
@@ -64,10 +64,10 @@ def rest_body(request: dict[str, np.ndarray]) -> str:
     )
 
 
-def _parser_of(export: Path) -> SpacyParser | None:
+def _parser_of(export: Path) -> Parser | None:
     for version in (export, export / str(latest_version(export))):
         if (version / PARSER_FILE).exists():
-            return SpacyParser(**json.loads((version / PARSER_FILE).read_bytes()))
+            return parser_from_config(json.loads((version / PARSER_FILE).read_bytes()))
         if (version / "saved_model.pb").exists():
             return None
     raise FileNotFoundError(f"{export} holds no export from `nli_zoo.export`.")

@@ -1,117 +1,142 @@
 """What an export computes: checked requests in, labels out."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import tensorflow as tf
-
-from nli_zoo.data.batches import model_inputs
+from nli_zoo.backend import tf
 from nli_zoo.data.pairs import SIDES
-from nli_zoo.layers.layout import checked
+from nli_zoo.layers.modes import checked
+from nli_zoo.models import inference
 from nli_zoo.models.classifier import PairClassifier
+from nli_zoo.serving.errors import Errors
 from nli_zoo.text.preprocessor import field_dtype
-from nli_zoo.text.sentences import Sentences, Words, concatenate
+from nli_zoo.text.sentences import Sentences, concatenate
 from nli_zoo.text.tokenizer import is_blank, tokenize
 from nli_zoo.text.trees import MAX_WORDS, reaches_root
 
-Tensors = dict[str, tf.Tensor]
+Tensors = dict[str, "tf.Tensor"]
 
 
 def make_signatures(model: PairClassifier) -> dict[str, Any]:
-    """Returns `serving_default`, on raw text; or `parsed`, if the model needs spaCy."""
-    if model.preprocessor.parser is None:
-        specs = [tf.TensorSpec([None], tf.string, side) for side in SIDES]
-        return {"serving_default": _trace(model, _read_text, specs)}
-    specs = [
-        tf.TensorSpec(shape, dtype, f"{side}_{name}")
-        for side in SIDES
-        for name, shape, dtype in (
-            *(
-                (name, [None] * 2, field_dtype(name))
-                for name in model.preprocessor.kind._fields
-            ),
-            ("lengths", [None], tf.int32),
+    """Returns each signature that a model can have, by name."""
+
+    def trace(answer: Callable[..., Tensors], **specs: tf.TensorSpec) -> Any:
+        named = {
+            name: tf.TensorSpec.from_spec(spec, name) for name, spec in specs.items()
+        }
+        function = partial(_checked_request, partial(answer, model))
+        traced = tf.function(lambda **request: function(request), autograph=False)
+        return traced.get_concrete_function(**named)
+
+    signatures, texts = {}, tf.TensorSpec([None], tf.string)
+    if not model.preprocessor.needs_spacy:
+        signatures["serving_default"] = trace(
+            _classify, premise=texts, hypothesis=texts
         )
-    ]
+        if inference.has_encoder(model):
+            vectors = tf.TensorSpec(model.get_encoder().output.shape)
+            signatures["encode"] = trace(_encode, text=texts)
+            signatures["match"] = trace(_match, premise=vectors, hypothesis=vectors)
+    if model.preprocessor.parser:
+        specs = {
+            name: tf.TensorSpec([None, None], field_dtype(name))
+            for name in model.preprocessor.kind._fields
+        } | {"lengths": tf.TensorSpec([None], tf.int32)}
+        signatures["parsed"] = trace(
+            _classify_parsed,
+            **{f"{side}_{name}": specs[name] for side in SIDES for name in specs},
+        )
+    return signatures
+
+
+def _checked_request(
+    answer: Callable[[Tensors, Errors], Tensors], request: Tensors
+) -> Tensors:
+    sizes = tf.stack([tf.shape(tensor)[0] for tensor in request.values()])
+    with checked(
+        tf.reduce_all(sizes == sizes[0]),
+        f"Every input must have the same number of rows, but {list(request)} have",
+        sizes,
+    ):
+        request = {name: tf.identity(tensor) for name, tensor in request.items()}
+        errors = Errors(tf.identity(sizes[0]))
+    return answer(request, errors) | {"error": errors.messages}
+
+
+def _classify(model: PairClassifier, request: Tensors, errors: Errors) -> Tensors:
+    words, rows = _read_texts(request, SIDES, errors)
+    sentences = model.preprocessor.words_to_ids(words)
+    return _labelled(model, inference.score(model, sentences, rows), errors)
+
+
+def _encode(model: PairClassifier, request: Tensors, errors: Errors) -> Tensors:
+    words, rows = _read_texts(request, ["text"], errors)
+    vectors = inference.encode(model, model.preprocessor.words_to_ids(words))
+    return {"vector": _if_clear(tf.gather(vectors, rows[:, 0]), errors)}
+
+
+def _match(model: PairClassifier, request: Tensors, errors: Errors) -> Tensors:
+    for side in SIDES:
+        # A text that `encode` refused has a vector of zeros.
+        size = tf.reduce_sum(tf.abs(request[side]), axis=1)
+        is_bad = ~tf.math.is_finite(size) | (size == 0)
+        errors.add(side, is_bad, "is not the vector of a text")
+    vectors = (_if_clear(request[side], errors) for side in SIDES)
+    return _labelled(model, inference.match(model, *vectors), errors)
+
+
+def _classify_parsed(
+    model: PairClassifier, request: Tensors, errors: Errors
+) -> Tensors:
+    read = partial(_read_parse, model.preprocessor.kind, request)
+    sentences = concatenate([read(side, errors) for side in SIDES])
+    count = tf.size(errors.messages)
+    rows = tf.range(count)[:, None] + [0, count]
+    scores = inference.score(model, model.preprocessor.to_ids(sentences), rows)
+    return _labelled(model, scores, errors)
+
+
+def _labelled(model: PairClassifier, scores: tf.Tensor, errors: Errors) -> Tensors:
+    classes = tf.constant(model.labels)
+    labels = tf.gather(classes, tf.argmax(scores, axis=1))
     return {
-        "parsed": _trace(model, partial(_read_parse, model.preprocessor.kind), specs)
+        "label": tf.where(errors.clear, labels, ""),
+        "probabilities": _if_clear(scores, errors),
+        "classes": tf.tile(classes[None], [tf.size(labels), 1]),
     }
 
 
-class _Errors:
-    """Why each row of a request cannot be scored: its first fault, or nothing.
-
-    A server merges different clients' rows into one batch, so a bad row is reported in
-    the `error` output and never fails the others.
-    """
-
-    def __init__(self, count: tf.Tensor) -> None:
-        self.messages = tf.fill([count], "")
-
-    @property
-    def clear(self) -> tf.Tensor:
-        return self.messages == ""
-
-    def add(self, side: str, bad: tf.Tensor | tf.RaggedTensor, reason: str) -> None:
-        if isinstance(bad, tf.RaggedTensor):
-            bad = tf.reduce_any(bad, axis=1)
-        message = f"The {side} {reason}."
-        self.messages = tf.where(bad & self.clear, message, self.messages)
-
-    def check_lengths(self, side: str, lengths: tf.Tensor) -> None:
-        self.add(side, lengths <= 0, "is empty")
-        self.add(side, lengths > MAX_WORDS, f"has more than {MAX_WORDS:,} tokens")
-
-    def check_encoding(self, side: str, texts: tf.Tensor | tf.RaggedTensor) -> None:
-        recoded = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")
-        self.add(side, recoded != texts, "is not valid UTF-8")
+def _if_clear(rows: tf.Tensor, errors: Errors) -> tf.Tensor:
+    return tf.where(errors.clear[:, None], rows, 0.0)
 
 
-def _trace(
-    model: PairClassifier,
-    read: Callable[[Tensors, str, _Errors], Sentences],
-    specs: Sequence[tf.TensorSpec],
-) -> Any:
-    """Returns a signature that scores what `read` makes of each side of a request."""
-
-    def classify(**request: tf.Tensor) -> Tensors:
-        sizes = tf.stack([tf.shape(tensor)[0] for tensor in request.values()])
-        count, errors = sizes[0], _Errors(sizes[0])
-        with checked(
-            tf.reduce_all(sizes == count),
-            "Every input must have the same number of rows.",
-        ):
-            request = {name: tf.identity(tensor) for name, tensor in request.items()}
-
-        sentences = concatenate([read(request, side, errors) for side in SIDES])
-        rows = tf.range(count)[:, None] + [0, count]
-        inputs = model_inputs(model.preprocessor.to_ids(sentences), rows)
-        scores = model(inputs, training=False)
-        classes = tf.constant(model.labels)
-        labels = tf.gather(classes, tf.argmax(scores, axis=1))
-        return {
-            "label": tf.where(errors.clear, labels, ""),
-            "probabilities": tf.where(errors.clear[:, None], scores, 0.0),
-            "classes": tf.tile(classes[None], [count, 1]),
-            "error": errors.messages,
-        }
-
-    function = tf.function(classify, autograph=False)
-    return function.get_concrete_function(**{spec.name: spec for spec in specs})
-
-
-def _read_text(request: Tensors, side: str, errors: _Errors) -> Sentences:
-    """Returns one side's words, with each bad row emptied."""
-    errors.check_encoding(side, request[side])
-    words = tokenize(tf.where(errors.clear, request[side], ""))
-    errors.check_lengths(side, words.row_lengths())
-    kept = words.with_values(tf.gather(errors.clear, words.value_rowids()))
-    return Words(tf.ragged.boolean_mask(words, kept))
+def _read_texts(
+    request: Tensors, names: Any, errors: Errors
+) -> tuple[tf.RaggedTensor, tf.Tensor]:
+    """Returns the distinct texts' words, and `int[batch, names]` rows among them."""
+    for name in names:
+        errors.check_encoding(name, request[name])
+    texts = tf.stack([request[name] for name in names], axis=1)
+    texts, rows = tf.unique(
+        tf.reshape(tf.where(errors.clear[:, None], texts, ""), [-1])
+    )
+    words, rows = tokenize(texts), tf.reshape(rows, [-1, len(names)])
+    lengths = words.row_lengths()
+    for column, name in enumerate(names):
+        errors.check_lengths(name, tf.gather(lengths, rows[:, column]))
+    # A text that is refused is not worked on.
+    starts = words.row_starts()
+    kept = tf.ragged.range(
+        starts, starts + tf.where(lengths > MAX_WORDS, 0 * lengths, lengths)
+    )
+    return kept.with_values(tf.gather(words.values, kept.values)), rows
 
 
 def _read_parse(
-    kind: type[Sentences], request: Tensors, side: str, errors: _Errors
+    kind: type[Sentences], request: Tensors, side: str, errors: Errors
 ) -> Sentences:
     """Returns one side's trees or tagged words, with each bad row emptied."""
     fields = {name: request[f"{side}_{name}"] for name in kind._fields}

@@ -3,7 +3,7 @@
 import importlib.util
 from pathlib import Path
 
-DEFAULT_PARSER = "en_core_web_sm"
+DEFAULT_PIPELINE = "en_core_web_sm"
 DEFAULT_VECTORS = "en_core_web_lg"
 
 

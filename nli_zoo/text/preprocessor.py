@@ -1,20 +1,26 @@
 """Raw text to the ids that a model takes."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
+import hashlib
+import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import more_itertools
-import tensorflow as tf
 
 from nli_zoo.arguments import check_choice
+from nli_zoo.backend import tf, traced
+from nli_zoo.text.builtin_parser import BuiltinParser
 from nli_zoo.text.limits import check_readable
-from nli_zoo.text.parser import SpacyParser
+from nli_zoo.text.parsers import Parser, parser_config, parser_from_config
 from nli_zoo.text.relations import RELATIONS
 from nli_zoo.text.sentences import Sentences, TaggedWords, Words, concatenate
+from nli_zoo.text.spacy_parser import SpacyParser
 from nli_zoo.text.tags import TAGS
-from nli_zoo.text.tokenizer import TEXTS_PER_SLICE, spaced_words
+from nli_zoo.text.tokenizer import TEXTS_PER_SLICE, spaced_words, tokenize
 from nli_zoo.text.trees import Trees, collapse, split_fields
 from nli_zoo.text.vocabulary import Vocabulary, id_table
 
@@ -25,13 +31,13 @@ class Preprocessor:
 
     Attributes:
         vocabulary: The words.
-        parser: The spaCy pipeline, or `None` for a model that reads words alone.
+        parser: The parser or tagger, or `None` for a model that reads words alone.
         trees: `"basic"` or `"collapsed"`.
         relations: The relations with ids of their own, from 1. Others have id 0.
     """
 
     vocabulary: Vocabulary
-    parser: SpacyParser | None = None
+    parser: Parser | None = None
     trees: str = "basic"
     relations: tuple[str, ...] = ()
 
@@ -42,6 +48,11 @@ class Preprocessor:
     def kind(self) -> type[Sentences]:
         """What the model reads of a sentence. Its fields name the model's inputs."""
         return kind_from(self.parser)
+
+    @property
+    def needs_spacy(self) -> bool:
+        """Whether part of the work is outside TensorFlow, and so outside an export."""
+        return isinstance(self.parser, SpacyParser)
 
     @property
     def num_relations(self) -> int:
@@ -59,6 +70,12 @@ class Preprocessor:
             return collapse(sentences)
         return sentences
 
+    def words_to_ids(self, words: tf.RaggedTensor) -> Sentences:
+        """Parses what `tokenize` gave and looks it up, unless `needs_spacy`."""
+        if isinstance(self.parser, BuiltinParser):
+            return self.to_ids(self.parser.annotate(words))
+        return self.to_ids(Words(words))
+
     def to_ids(self, sentences: Sentences) -> Sentences:
         """Turns what `parse_texts` gives into ids, in core TensorFlow ops."""
         sentences = self.as_read(sentences)
@@ -69,44 +86,54 @@ class Preprocessor:
         return type(sentences)(**fields)
 
     @functools.cached_property
-    def _traced_to_ids(self) -> Callable[[Sentences], Sentences]:
+    def _read(self) -> Callable[[Any], Sentences]:
+        """The graph that ends in ids: from spaCy's parses, or else from raw texts."""
+        if not self.needs_spacy:
+            texts = tf.TensorSpec([None], tf.string)
+            return traced(lambda raw: self.words_to_ids(tokenize(raw)), texts)
         specs = [
             tf.RaggedTensorSpec([None, None], field_dtype(name))
             for name in self.kind._fields
         ]
-        return tf.function(
-            self.to_ids, input_signature=[self.kind(*specs)], autograph=False
-        )
+        return traced(self.to_ids, self.kind(*specs))
 
     def encode(
         self, texts: Sequence[str], locate: Callable[[int], str], *, cache: bool
     ) -> Sentences:
         """Like `parse_texts`, but returns all the sentences at once, as ids."""
-        parsed = parse_texts(self.parser, texts, locate, cache=cache)
-        return concatenate(map(self._traced_to_ids, parsed))
+        if self.needs_spacy:
+            slices = parse_texts(self.parser, texts, locate, cache=cache)
+        else:
+            check_readable(texts, locate)
+            slices = map(tf.constant, _slices(texts))
+        return concatenate(map(self._read, slices))
+
+    def digest(self) -> str:
+        """Returns a fingerprint of everything that decides a text's ids."""
+        return hashlib.sha256(json.dumps(self.get_config()).encode()).hexdigest()[:16]
 
     def get_config(self) -> dict[str, Any]:
         """Returns JSON for `from_config`."""
         return {
             # One string: Keras is slow to walk a long list.
             "vocabulary": " ".join(self.vocabulary.words),
-            "parser": self.parser and dataclasses.asdict(self.parser),
+            "parser": self.parser and parser_config(self.parser),
             "trees": self.trees,
             "relations": list(self.relations),
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "Preprocessor":
-        """Undoes `get_config`. The spaCy pipeline is not needed until a parse."""
+    def from_config(cls, config: dict[str, Any]) -> Preprocessor:
+        """Undoes `get_config`. The parser is not opened until a parse."""
         return cls(
-            Vocabulary(config["vocabulary"].split()),
-            config["parser"] and SpacyParser(**config["parser"]),
+            Vocabulary(config["vocabulary"].split(), check=False),
+            config["parser"] and parser_from_config(config["parser"]),
             config["trees"],
             tuple(config["relations"]),
         )
 
 
-def kind_from(parser: SpacyParser | None) -> type[Sentences]:
+def kind_from(parser: Parser | None) -> type[Sentences]:
     """Returns the kind of sentences that `parse_texts` makes with `parser`."""
     if parser is None:
         return Words
@@ -119,7 +146,7 @@ def field_dtype(name: str) -> tf.DType:
 
 
 def parse_texts(
-    parser: SpacyParser | None,
+    parser: Parser | None,
     texts: Sequence[str],
     locate: Callable[[int], str],
     *,
@@ -128,16 +155,21 @@ def parse_texts(
     """Checks, tokenizes and parses texts, and yields them a slice at a time.
 
     Args:
-        parser: The spaCy pipeline. With `None`, texts are only tokenized.
+        parser: Either kind. With `None`, texts are only tokenized.
         texts: Raw texts.
         locate: Says, for an error message, where the text at an index came from.
-        cache: Whether to use the disk cache of parses.
+        cache: Whether to use the disk cache of spaCy's parses.
     """
     check_readable(texts, locate)
-    slices = functools.partial(more_itertools.sliced, n=TEXTS_PER_SLICE)
-    sentences = [sentence for some in slices(texts) for sentence in spaced_words(some)]
+    if isinstance(parser, BuiltinParser):
+        return (parser.parse(tf.constant(some)) for some in _slices(texts))
+    sentences = [sentence for some in _slices(texts) for sentence in spaced_words(some)]
     if parser is None:
-        return (Words(split_fields(some)) for some in slices(sentences))
+        return (Words(split_fields(some)) for some in _slices(sentences))
     parses = parser.parse(sentences, cache=cache)
     read = (Trees if kind_from(parser) is Trees else TaggedWords).from_parses
-    return map(read, slices(sentences), slices(parses))
+    return map(read, _slices(sentences), _slices(parses))
+
+
+def _slices(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    return more_itertools.sliced(texts, TEXTS_PER_SLICE)

@@ -1,8 +1,11 @@
 """The one tokenizer, in core TensorFlow ops so that it also runs in a SavedModel."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-import tensorflow as tf
+import functools
+from collections.abc import Callable, Sequence
+
+from nli_zoo.backend import tf, traced
 
 # String tensors are bulky, so a corpus goes through in slices.
 TEXTS_PER_SLICE = 20_000
@@ -72,13 +75,16 @@ def tokenize(texts: tf.Tensor) -> tf.RaggedTensor:
 
 def spaced_words(texts: Sequence[str]) -> list[str]:
     """Tokenizes Python strings, giving each one's words with a space between them."""
-    joined = _join_words(tf.constant(texts, tf.string)).numpy()
+    joined = _join_words()(tf.constant(texts, tf.string)).numpy()
     return [sentence.decode() for sentence in joined]
 
 
-@tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
-def _join_words(texts: tf.Tensor) -> tf.Tensor:
-    return tf.strings.reduce_join(tokenize(texts), axis=1, separator=" ")
+@functools.cache
+def _join_words() -> Callable[[tf.Tensor], tf.Tensor]:
+    return traced(
+        lambda texts: tf.strings.reduce_join(tokenize(texts), axis=1, separator=" "),
+        tf.TensorSpec([None], tf.string),
+    )
 
 
 def normalize(words: tf.Tensor) -> tf.Tensor:

@@ -1,10 +1,11 @@
 """Dependency trees as ragged tensors, and how they collapse."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import tensorflow as tf
-
+from nli_zoo.backend import tf
 from nli_zoo.text.tokenizer import normalize
 
 MAX_WORDS = 4_096
@@ -24,7 +25,7 @@ class Trees(NamedTuple):
     relations: tf.RaggedTensor
 
     @classmethod
-    def from_parses(cls, sentences: Sequence[str], parses: Sequence[str]) -> "Trees":
+    def from_parses(cls, sentences: Sequence[str], parses: Sequence[str]) -> Trees:
         """Returns trees of strings, from what `SpacyParser.parse` takes and gives."""
         words, fields = split_fields(sentences), split_fields(parses).values
         heads = tf.strings.to_number(fields[::2], tf.int32)

@@ -1,12 +1,14 @@
 """Words to ids."""
 
+from __future__ import annotations
+
 import collections
 import functools
 from collections.abc import Iterable, Sequence
 
 import more_itertools
-import tensorflow as tf
 
+from nli_zoo.backend import tf
 from nli_zoo.text.tokenizer import TEXTS_PER_SLICE, normalize, tokenize
 
 _UNKNOWN_IDS = 2**30
@@ -21,14 +23,20 @@ class Vocabulary:
 
     Args:
         words: Distinct lower-case words with no white space in them.
+        check: Whether to make sure of that. A saved model's words need no check.
 
     Example:
+        >>> import tensorflow as tf
         >>> Vocabulary(["a", "dog"]).lookup(tf.constant(["A", "DOG"])).numpy().tolist()
         [1, 2]
     """
 
-    def __init__(self, words: Iterable[str]) -> None:
+    def __init__(self, words: Iterable[str], *, check: bool = True) -> None:
         self.words = tuple(words)
+        if check and self.words:
+            self._check()
+
+    def _check(self) -> None:
         seen = set()
         for word, normal in zip(self.words, normalize_all(self.words), strict=True):
             if word != normal or word.split() != [word] or word in seen:
@@ -39,7 +47,7 @@ class Vocabulary:
             seen.add(word)
 
     @classmethod
-    def from_texts(cls, texts: Iterable[str]) -> "Vocabulary":
+    def from_texts(cls, texts: Iterable[str]) -> Vocabulary:
         """Returns the words of `texts`, commonest first and then alphabetically."""
         counts: collections.Counter[str] = collections.Counter()
         for some in more_itertools.chunked(dict.fromkeys(texts), TEXTS_PER_SLICE):
@@ -65,10 +73,12 @@ class Vocabulary:
 
     def lookup(self, words: tf.Tensor) -> tf.Tensor:
         """Returns the `int32` id of each word."""
-        words = normalize(words)
+        distinct, index = tf.unique(tf.reshape(words, [-1]))
+        shape, words = tf.shape(words), normalize(distinct)
         ids = self.table.lookup(words)
         hashes = tf.strings.to_hash_bucket_fast(words, _UNKNOWN_IDS)
-        return tf.where(ids > 0, ids, len(self) + 1 + tf.cast(hashes, tf.int32))
+        ids = tf.where(ids > 0, ids, len(self) + 1 + tf.cast(hashes, tf.int32))
+        return tf.reshape(tf.gather(ids, index), shape)
 
 
 def id_table(names: Sequence[str]) -> tf.lookup.StaticHashTable:

@@ -2,5 +2,6 @@
 
 from nli_zoo.training.run import train
 from nli_zoo.training.settings import Settings
+from nli_zoo.training.strategies import get_strategy
 
-__all__ = ["Settings", "train"]
+__all__ = ["Settings", "get_strategy", "train"]

@@ -12,9 +12,10 @@ from nli_zoo.data import Columns, Pairs, read_pairs
 from nli_zoo.data.labels import find_labels, hold_out
 from nli_zoo.messages import note
 from nli_zoo.models.classifier import PairClassifier, check_labels
-from nli_zoo.models.saving import load
+from nli_zoo.models.saving import is_preset, load
 from nli_zoo.training import run
 from nli_zoo.training.settings import Settings
+from nli_zoo.training.strategies import get_strategy
 
 # Models' own settings are for SNLI. Less data needs smaller batches and more passes.
 _SMALLEST_BATCH = 16
@@ -35,6 +36,7 @@ def train(
     columns: Columns | None = None,
     options: Mapping[str, Any] | None = None,
     overwrite: bool = False,
+    strategy: Any = "auto",
     **settings: Any,
 ) -> PairClassifier:
     """Trains a model, saves it as `out/model`, and returns it.
@@ -47,14 +49,18 @@ def train(
         pairs: The training pairs: anything that `nli_zoo.data.read_pairs` takes.
         validation: Likewise. By default, some of `pairs` are held out.
         out: The run's folder.
-        start_from: A saved model of that architecture, to fine-tune.
+        start_from: A preset or a saved model of that architecture, to fine-tune.
         labels: The classes. By default, those that `pairs` has.
         columns: How to read both sources.
         options: Keywords for `nli_zoo.build`.
         overwrite: Whether to replace a finished or different run in `out`.
+        strategy: A `tf.distribute` strategy, or a name for `get_strategy`. With several
+            workers, all must be able to read `out`.
         **settings: Attributes of `nli_zoo.training.Settings`, such as `epochs`,
             `class_weights` and `seed`.
     """
+    if isinstance(strategy, str):
+        strategy = get_strategy(strategy)
     for setting in settings:
         check_choice(
             "setting", setting, [each.name for each in dataclasses.fields(Settings)]
@@ -78,11 +84,20 @@ def train(
     changes = _suited_to(len(pairs), base, chosen.get("batch_size"))
     changes["options"] = base.options | {"labels": labels}
     if start_from is not None:
-        changes["start_from"] = os.path.abspath(start_from)
+        changes["start_from"] = (
+            start_from if is_preset(start_from) else os.path.abspath(start_from)
+        )
         changes["options"] = {"labels": labels}
         changes["learning_rate"] = base.learning_rate * _FINE_TUNING_RATE
     final = dataclasses.replace(base, **changes | chosen)
-    run.train((pairs, validation), final, out, overwrite=overwrite, export=False)
+    run.train(
+        (pairs, validation),
+        final,
+        out,
+        overwrite=overwrite,
+        export=False,
+        strategy=strategy,
+    )
     return load(os.path.join(out, "model"))
 
 

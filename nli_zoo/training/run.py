@@ -1,34 +1,35 @@
 """The one training routine: pairs in; a model, its metrics and its export out."""
 
-import hashlib
+from __future__ import annotations
+
+import contextlib
 import json
-import math
 import os
-import sys
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import keras
 
+from nli_zoo.backend import tf
 from nli_zoo.data import EncodedPairs, Pairs, Splits
 from nli_zoo.data.label_names import NLI_LABELS
 from nli_zoo.evaluation.scoring import evaluate
 from nli_zoo.layers import WordEmbedding
 from nli_zoo.messages import note
-from nli_zoo.models.adapting import adapt, calibrate
+from nli_zoo.models.adapting import adapt, calibrate, copy_of
 from nli_zoo.models.building import build
 from nli_zoo.models.classifier import PairClassifier
 from nli_zoo.models.parts import leaf_layers
-from nli_zoo.models.saving import load
+from nli_zoo.models.saving import fingerprint, load
 from nli_zoo.serving import saved_model
 from nli_zoo.text.limits import check_readable
+from nli_zoo.training.checkpoints import History
 from nli_zoo.training.class_weights import class_weights, weighted
-from nli_zoo.training.run_folder import History, RunFolder
+from nli_zoo.training.epochs import best_epoch, fit
+from nli_zoo.training.run_folder import RunFolder
 from nli_zoo.training.settings import Settings
-
-_EVALUATION_BATCH_SIZE = 512
+from nli_zoo.training.strategies import from_chief, get_strategy
 
 
 def train(
@@ -38,6 +39,7 @@ def train(
     *,
     overwrite: bool = False,
     export: bool = True,
+    strategy: str | tf.distribute.Strategy = "auto",
 ) -> dict[str, Any]:
     """Trains a model; and calibrates, scores and exports its best epoch.
 
@@ -50,32 +52,58 @@ def train(
         out: Gets `model`, `metrics.json`, `logs` and `serving/1`.
         overwrite: Whether to replace a finished or different run in `out`.
         export: Whether to write `serving/1`.
+        strategy: A `tf.distribute` strategy, or its name for `get_strategy`. With
+            several workers, each makes this call and the chief alone writes.
 
     Returns:
         What `metrics.json` holds.
     """
+    if isinstance(strategy, str):
+        strategy = get_strategy(strategy)
     keras.utils.set_random_seed(settings.seed)
-    named = dict(zip(Splits._fields, splits, strict=False))
     for pairs in splits:  # A bad row should not wait behind vectors and parsing.
         pairs.distributions(settings.options.get("labels", NLI_LABELS))
         check_readable(pairs.texts, pairs.locate_text)
-    model, origin = _starting_model(named["train"], settings, Path(out))
-    weights = class_weights(settings.class_weights, named["train"], model.labels)
-    recorded = settings.as_json()
-    text_handling = json.dumps(model.preprocessor.get_config()).encode()
+    model, origin = _starting_model(splits[0], settings, Path(out))
+    weights = class_weights(settings.class_weights, splits[0], model.labels)
     description = {
-        **recorded,
+        **settings.as_json(),
         "data": [pairs.digest() for pairs in splits],
         "starting model": origin,
-        "preprocessor": hashlib.sha256(text_handling).hexdigest()[:16],
+        "preprocessor": model.preprocessor.digest(),
     }
-
     folder = RunFolder(Path(out))
-    with folder.locked():
+
+    def as_chief(work: Callable[[], Any]) -> Any:
+        return json.loads(from_chief(strategy, lambda: json.dumps(work()).encode()))
+
+    def claim() -> tuple[bool, Any]:
+        held.enter_context(folder.locked())
         continues = folder.continues(description, overwrite=overwrite)
-        if continues and folder.metrics.exists():
+        is_done = continues and folder.metrics.exists()
+        return continues, is_done and json.loads(folder.metrics.read_bytes())
+
+    def keep_best() -> None:
+        # What is saved has a fresh optimizer. With this run's, whose schedule ends at
+        # zero, a later `fit` would quietly learn nothing.
+        model.set_weights(learner.get_weights())
+        calibrate(model, validation)
+        folder.save_model(model)
+
+    def finish() -> dict[str, Any]:
+        model.load_weights(folder.model / "model.weights.h5")
+        metrics = _metrics(model, splits, settings, history)
+        if export and not saved_model.latest_version(folder.serving):
+            saved_model.export(model, folder.serving)
+        folder.write_json(folder.metrics, metrics)
+        folder.checkpoint.unlink()
+        return metrics
+
+    with contextlib.ExitStack() as held:
+        continues, metrics = as_chief(claim)
+        if metrics:
             note(f"{folder.root} already holds this run, finished.")
-            return dict(json.loads(folder.metrics.read_bytes()))
+            return dict(metrics)
         soft = any(pairs.probabilities for pairs in splits)
         training, validation = (
             weighted(
@@ -85,27 +113,11 @@ def train(
             for pairs in splits[:2]
         )
         if not continues:  # Only now that the new data is known to be good.
-            folder.start(description)
-        history = _fit(model, training, validation, settings, folder)
-
-        best = load(folder.model)
-        metrics = {
-            **_scores(best, named),
-            "train_pairs": len(training),
-            "skipped_pairs": sum(int((~each.is_labelled()).sum()) for each in splits),
-            "training_seconds": sum(epoch["seconds"] for epoch in history),
-            "best_epoch": _best_epoch(history),
-            "parameters": best.count_params(),
-            "embedding_parameters": _embedding_parameters(best),
-            "seed": settings.seed,
-            "settings": recorded,
-            "history": history,
-        }
-        if export and not saved_model.latest_version(folder.serving):
-            saved_model.export(best, folder.serving)
-        folder.write_json(folder.metrics, metrics)
-        folder.checkpoint.unlink()
-        return metrics
+            as_chief(lambda: folder.start(description))
+        with strategy.scope():
+            learner = copy_of(model, settings.precision)
+        history = fit(learner, training, validation, settings, folder, keep_best)
+        return dict(as_chief(finish))
 
 
 def _starting_model(
@@ -124,86 +136,34 @@ def _starting_model(
         raise ValueError(
             f"{settings.start_from} is {source.name!r}, not {settings.model!r}."
         )
-    digest = hashlib.sha256(b"".join(each.tobytes() for each in source.get_weights()))
     labels = settings.options.get("labels", NLI_LABELS)
-    return adapt(source, pairs.texts, labels), digest.hexdigest()[:16]
+    return adapt(source, pairs.texts, labels), fingerprint(source)
 
 
-def _fit(
-    model: PairClassifier,
-    training: EncodedPairs,
-    validation: EncodedPairs,
-    settings: Settings,
-    folder: RunFolder,
-) -> History:
-    # What is saved is a copy with a fresh optimizer. With this run's, whose schedule
-    # ends at zero, a later `fit` would quietly learn nothing.
-    copy = PairClassifier.from_config(model.get_config())
-    copy.compile_for_labels()
-    steps = len(training.dataset(settings.batch_size, shuffle=True, seed=0))
-    model.compile_for_labels(
-        settings.make_optimizer(steps),
-        soft=training.labels is not None and training.labels.ndim == 2,
-    )
-    if history := folder.restore_checkpoint(model):
-        note(f"Resuming after epoch {len(history)}.")
-
-    for epoch in range(len(history), settings.epochs):
-        if epoch - _best_epoch(history) >= settings.patience:
-            note(f"Stopping: no gain since epoch {_best_epoch(history)}.")
-            break
-        # Seeding each epoch makes a resumed run match an unbroken one.
-        order = (settings.seed << 20) + epoch + 1
-        started = time.perf_counter()
-        logs = model.fit(
-            training.dataset(settings.batch_size, shuffle=True, seed=order),
-            validation_data=validation.dataset(_EVALUATION_BATCH_SIZE, shuffle=False),
-            initial_epoch=epoch,
-            epochs=settings.epochs,
-            callbacks=[
-                keras.callbacks.TensorBoard(str(folder.logs), write_graph=False),
-                _OneEpoch(),
-            ],
-            verbose=1 if sys.stdout.isatty() else 2,
-        ).history
-        logs["seconds"] = [time.perf_counter() - started]
-        history.append({name: float(values[0]) for name, values in logs.items()})
-        if not math.isfinite(history[-1]["loss"]):
-            raise ValueError(
-                f"The loss diverged in epoch {epoch + 1}. Lower `learning_rate`."
-            )
-        if _best_epoch(history) == epoch + 1:
-            copy.set_weights(model.get_weights())
-            calibrate(copy, validation)
-            folder.save_model(copy)
-        folder.save_checkpoint(model, history)
-    return history
-
-
-class _OneEpoch(keras.callbacks.Callback):
-    """Ends `fit` after an epoch, while it still shows "Epoch 2/8" and not "2/2"."""
-
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        self.model.stop_training = True
-
-
-def _best_epoch(history: History) -> int:
-    """Counts from 1, takes the first of equals, and gives 0 before any epoch."""
-    scores = [epoch["val_accuracy"] for epoch in history]
-    return scores.index(max(scores)) + 1 if scores else 0
-
-
-def _scores(model: PairClassifier, splits: dict[str, Pairs]) -> dict[str, Any]:
+def _metrics(
+    model: PairClassifier, splits: Sequence[Pairs], settings: Settings, history: History
+) -> dict[str, Any]:
     scores: dict[str, Any] = {}
-    for name in sorted(splits.keys() - {"train"}):
-        found = evaluate(model, splits[name], cache=True)
+    for name, pairs in zip(Splits._fields[1:], splits[1:], strict=False):
+        found = evaluate(model, pairs, cache=True)
         has_genres = "genre" in found.pairs.columns
         scores |= {
             f"{name}_accuracy": found.accuracy,
             f"{name}_pairs": len(found.pairs),
             f"{name}_genres": found.slices("genre") if has_genres else {},
         }
-    return scores
+    labelled = [each.is_labelled() for each in splits]
+    return scores | {
+        "train_pairs": int(labelled[0].sum()),
+        "skipped_pairs": sum(int((~each).sum()) for each in labelled),
+        "training_seconds": sum(epoch["seconds"] for epoch in history),
+        "best_epoch": best_epoch(history),
+        "parameters": model.count_params(),
+        "embedding_parameters": _embedding_parameters(model),
+        "seed": settings.seed,
+        "settings": settings.as_json(),
+        "history": history,
+    }
 
 
 def _embedding_parameters(model: PairClassifier) -> int:

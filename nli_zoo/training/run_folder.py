@@ -9,11 +9,8 @@ from typing import Any
 
 import filelock
 import keras
-import numpy as np
 
 from nli_zoo.files import STAGING_PREFIX, staging, write_text
-
-History = list[dict[str, float]]
 
 
 class RunFolder:
@@ -98,24 +95,12 @@ class RunFolder:
             else:
                 staged.rename(self.model)
 
-    def save_checkpoint(self, model: keras.Model, history: History) -> None:
-        """Saves all that is needed to go on as if never stopped."""
+    def write_checkpoint(self, checkpoint: bytes) -> None:
+        """Replaces the checkpoint."""
         with staging(self.root) as staged:
-            with staged.open("wb") as file:
-                arrays = [variable.numpy() for variable in _state(model)]
-                np.savez(file, *arrays, history=json.dumps(history))
+            staged.write_bytes(checkpoint)
             staged.replace(self.checkpoint)
 
-    def restore_checkpoint(self, model: keras.Model) -> History:
-        """Restores the last checkpoint, if any, and returns its finished epochs."""
-        if not self.checkpoint.exists():
-            return []
-        with np.load(self.checkpoint) as saved:
-            for index, variable in enumerate(_state(model)):
-                variable.assign(saved[f"arr_{index}"])
-            return list(json.loads(saved["history"].item()))
-
-
-def _state(model: keras.Model) -> list[keras.Variable]:
-    """Unlike `weights`, `variables` includes the state of dropout's generators."""
-    return [*model.variables, *model.optimizer.variables]
+    def read_checkpoint(self) -> bytes:
+        """Returns the last checkpoint, or nothing."""
+        return self.checkpoint.read_bytes() if self.checkpoint.exists() else b""

@@ -11,6 +11,7 @@ from nli_zoo.arguments import check_choice, check_positive
 from nli_zoo.models.zoo import ARCHITECTURES
 from nli_zoo.optimizers import AdamWithSparseEmbeddings, PowerDecay
 
+PRECISIONS = ("float32", "mixed_float16", "mixed_bfloat16")
 _WARM_UP_SHARE = 0.05
 
 
@@ -21,10 +22,10 @@ class Settings:
     Attributes:
         model: One of `nli_zoo.list_models()`.
         options: Keywords for `nli_zoo.build`, as plain JSON values or paths.
-        start_from: A saved model to fine-tune. Its only option is then `labels`.
+        start_from: A preset or saved model to fine-tune. Its one option is `labels`.
         epochs: The most passes over the training pairs.
         patience: Stop after this many epochs with no better validation accuracy.
-        batch_size: Pairs in a batch.
+        batch_size: Pairs in a batch, over all replicas.
         optimizer: `"adam"`, with warm-up and cosine decay, or `"sgd"`, with power
             decay and clipped gradients.
         learning_rate: The highest rate of the schedule.
@@ -32,6 +33,8 @@ class Settings:
         weight_decay: With `"adam"`, as in AdamW. It spares the word vectors.
         class_weights: How much each label counts, by name (1 if it is left out); or
             `"balanced"`, for every class to count the same in all.
+        precision: `"float32"`, `"mixed_float16"` or `"mixed_bfloat16"`. What is saved
+            is always float32.
         seed: Fixes the initial weights, the shuffles and dropout.
     """
 
@@ -46,11 +49,13 @@ class Settings:
     embedding_factor: float = 10.0
     weight_decay: float = 0.0
     class_weights: str | dict[str, float] | None = None
+    precision: str = "float32"
     seed: int = 0
 
     def __post_init__(self) -> None:
         check_choice("model", self.model, ARCHITECTURES)
         check_choice("optimizer", self.optimizer, ("adam", "sgd"))
+        check_choice("precision", self.precision, PRECISIONS)
         for name in ("epochs", "patience", "batch_size"):
             check_positive(name, getattr(self, name))
         if not self.learning_rate > 0:

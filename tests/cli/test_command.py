@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import tensorflow as tf
 
 import nli_zoo
 from nli_zoo import prediction
@@ -207,4 +208,11 @@ def test_the_walk_from_a_spreadsheet_to_an_export(cli):
     assert figures["accuracy"] > 0.9
     assert figures["pairs"] == len(pd.read_csv("answers.csv")) == 90
     assert "while learning" in Path("report.html").read_text("utf-8")
-    assert Path(printed["export"].strip(), "saved_model.pb").exists()
+    assert all(name in printed["list"] for name in nli_zoo.list_presets())
+    version, _, docker, _, curl = printed["export"].splitlines()
+    assert Path(version, "saved_model.pb").exists()
+    assert f"{Path(version).parent.resolve()}:/models/nli:ro" in shlex.split(docker)
+    (row,) = json.loads(shlex.split(curl)[-1])["instances"]
+    served = tf.saved_model.load(version)
+    request = {name: tf.constant([text]) for name, text in row.items()}
+    assert served.signatures["serving_default"](**request)["error"] == b""

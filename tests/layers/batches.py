@@ -1,9 +1,12 @@
 """Batches of random sentences, laid out in each way that a layer has to take."""
 
+import keras
 import numpy as np
-import tensorflow as tf
+import pytest
 from hypothesis import strategies as st
+from keras.src.backend import set_keras_mask
 
+from nli_zoo.backend import ON_TENSORFLOW, tf
 from tests.helpers import assert_close
 
 
@@ -16,16 +19,19 @@ def ragged(rows):
     return tf.RaggedTensor.from_row_lengths(np.concatenate(rows), list(map(len, rows)))
 
 
-def padded(rows):
+def padded(rows, junk=9):
     """Pads with junk, one place more than is needed, under a Keras mask."""
-    width = max(map(len, rows)) + 1
-    batch = ragged(rows).to_tensor(9, shape=(None, width, *rows[0].shape[1:]))
-    mask = tf.sequence_mask(list(map(len, rows)), width)
-    batch._keras_mask = mask
+    real = np.arange(max(map(len, rows)) + 1) < np.array([[len(row)] for row in rows])
+    batch = np.full(real.shape + rows[0].shape[1:], junk, rows[0].dtype)
+    batch[real] = np.concatenate(rows)
+    batch = keras.ops.convert_to_tensor(batch)
+    set_keras_mask(batch, keras.ops.convert_to_tensor(real))
     return batch
 
 
-LAYOUTS = st.sampled_from([ragged, padded])
+LAYOUTS = st.sampled_from([ragged, padded] if ON_TENSORFLOW else [padded])
+# tests/devices/test_jax.py runs these on JAX too.
+any_backend = pytest.mark.any_backend
 
 
 def assert_rows(actual, expected, inputs):

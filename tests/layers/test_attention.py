@@ -1,16 +1,18 @@
 """Each attention layer against its equations, written as plain loops."""
 
+import keras
 import numpy as np
 import pytest
-import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nli_zoo import layers
+from nli_zoo.backend import tf
 from nli_zoo.layers.tree_alignment import _HASTE
 from tests.helpers import assert_close, randomize
 from tests.layers.batches import (
     LAYOUTS,
+    any_backend,
     assert_gradients_match_finite_differences,
     assert_rows,
     ragged,
@@ -43,10 +45,11 @@ def assert_weights(actual, expected):
 
 @pytest.mark.parametrize("guided", [False, True])
 @given(LENGTHS, LAYOUTS)
+@any_backend
 def test_inner_attention(guided, lengths, layout):
     batch = sentences(lengths, WIDTH)
     queries = np.random.default_rng(2).normal(size=(len(batch), 2)).astype("f4")
-    inputs = [layout(batch), tf.constant(queries)] if guided else layout(batch)
+    inputs = [layout(batch), keras.ops.array(queries)] if guided else layout(batch)
     layer, w = built(layers.InnerAttention(UNITS), inputs)
 
     vectors, weights = [], []
@@ -67,6 +70,7 @@ def test_inner_attention(guided, lengths, layout):
 
 
 @given(PAIR_LENGTHS, LAYOUTS)
+@any_backend
 def test_word_by_word_attention(lengths, layout):
     sides = [
         sentences(each, WIDTH, seed)
@@ -107,6 +111,7 @@ def weights_over(others, keys, other_keys):
 
 @pytest.mark.parametrize("keyed", [False, True])
 @given(PAIR_LENGTHS, LAYOUTS)
+@any_backend
 def test_soft_alignment(keyed, lengths, layout):
     lengths = list(zip(*lengths, strict=True))
     words = [sentences(lengths[side], WIDTH, side) for side in (0, 1)]
@@ -130,6 +135,7 @@ def agreement(word, other, use_roles):
 
 @pytest.mark.parametrize("use_roles", [False, True])
 @given(PAIR_LENGTHS, LAYOUTS)
+@any_backend
 def test_tree_alignment(use_roles, lengths, layout):
     draw = np.random.default_rng(3).integers
     lengths = list(zip(*lengths, strict=True))

@@ -5,10 +5,10 @@ from collections import Counter
 
 import keras
 import numpy as np
-import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nli_zoo.backend import tf
 from nli_zoo.layers import HashedIndicators, OverlapFeatures
 from tests.helpers import assert_close
 

@@ -3,14 +3,14 @@
 import keras
 import numpy as np
 import pytest
-import tensorflow as tf
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from nli_zoo.layers import Recurrent
 from tests.helpers import assert_close, randomize
 from tests.layers.batches import (
     LAYOUTS,
+    any_backend,
     assert_gradients_match_finite_differences,
     assert_rows,
     ragged,
@@ -41,8 +41,8 @@ def by_keras(cell, words, memory=None):
 
 
 @pytest.mark.parametrize("cell", ["lstm", "rnn"])
-@settings(max_examples=10)
 @given(LENGTHS, LAYOUTS)
+@any_backend
 def test_matches_keras_both_ways_and_from_a_table(cell, lengths, layout):
     layer, batch = make(cell=cell, bidirectional=True), sentences(lengths, WIDTH)
     forward, backward = layer.cells
@@ -51,16 +51,16 @@ def test_matches_keras_both_ways_and_from_a_table(cell, lengths, layout):
         for row in batch
     ]
     assert_rows(layer(layout(batch)), expected, batch)
-    words = ragged(batch)
-    rows = words.with_values(tf.range(sum(lengths))[::-1])
-    assert_rows(layer([rows, words.values[::-1]]), expected, batch)
+    rows = np.split(np.arange(sum(lengths))[::-1], np.cumsum(lengths)[:-1])
+    table = keras.ops.array(np.concatenate([*batch, np.ones((1, WIDTH), "f4")])[::-1])
+    assert_rows(layer([layout([row + 1 for row in rows]), table]), expected, batch)
 
 
-@settings(max_examples=10)
 @given(LENGTHS, LAYOUTS)
+@any_backend
 def test_memory_goes_in_and_comes_out(lengths, layout):
     layer, batch = make(return_memory=True), sentences(lengths, WIDTH)
-    first = tf.random.normal((len(batch), UNITS))
+    first = keras.random.normal((len(batch), UNITS))
     states, last = layer(layout(batch), memory=first)
     expected = [
         by_keras(layer.cells[0], row, memory[None])

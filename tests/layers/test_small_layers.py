@@ -3,13 +3,15 @@ import itertools
 import keras
 import numpy as np
 import pytest
-import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nli_zoo import layers
+from nli_zoo.backend import tf
 from tests.helpers import assert_close, assert_differ, randomize
 from tests.layers.batches import (
+    LAYOUTS,
+    any_backend,
     assert_gradients_match_finite_differences,
     ragged,
     sentences,
@@ -24,6 +26,7 @@ PARTS = {
 PAIR = [np.array([[2.0, 3.0]]), np.array([[5.0, -1.0]])]
 
 
+@any_backend
 def test_match_defaults_to_the_papers_order():
     assert_close(layers.HeuristicMatch()(PAIR), [[2, 3, 5, -1, -3, 4, 10, -3]])
 
@@ -56,23 +59,22 @@ def test_match_does_not_broadcast_widths():
         layers.HeuristicMatch()([np.ones((1, 1)), np.ones((1, 3))])
 
 
-@pytest.mark.parametrize("mode", ["max", "mean", "sum"])
-@given(st.lists(st.integers(0, 4), min_size=1, max_size=5))
-def test_m2_pooling_matches_numpy_and_gives_zero_for_empty_rows(mode, lengths):
-    padded = -np.random.default_rng(0).uniform(1, 2, (len(lengths), 4, 3)).astype("f4")
+@pytest.mark.parametrize("mode", ["max", "mean", "sum", "last"])
+@given(st.lists(st.integers(0, 4), min_size=1, max_size=5), LAYOUTS)
+@any_backend
+def test_m2_pooling_matches_numpy_and_gives_zero_for_empty_rows(mode, lengths, layout):
+    batch = [-1 - abs(words) for words in sentences(lengths, 3)]
     expected = [
-        getattr(row[:length], mode)(axis=0) if length else np.zeros(3)
-        for row, length in zip(padded, lengths, strict=True)
+        (row[-1] if mode == "last" else getattr(row, mode)(axis=0))
+        if len(row)
+        else np.zeros(3)
+        for row in batch
     ]
-    pooling = layers.Pooling(mode)
-    assert_close(pooling(padded, mask=tf.sequence_mask(lengths, 4)), expected)
-    assert_close(pooling(tf.RaggedTensor.from_tensor(padded, lengths)), expected)
-    assert_close(pooling(padded), getattr(padded, mode)(axis=1))
+    assert_close(layers.Pooling(mode)(layout(batch)), expected)
 
 
-def test_pooling_can_take_the_last_word():
-    words = tf.RaggedTensor.from_row_lengths([[1.0], [2.0], [3.0]], [2, 0, 1, 0])
-    assert_close(layers.Pooling("last")(words), [[2], [0], [3], [0]])
+def test_with_no_mask_every_word_counts():
+    assert_close(layers.Pooling("sum")(np.ones((1, 4, 2))), [[4, 4]])
 
 
 def test_ragged_dense_is_a_dense_layer_on_the_concatenation():
@@ -125,8 +127,8 @@ def test_embedding_looks_up_known_ids_and_tells_unknown_ones_apart():
 
 def test_embedding_masks_padding():
     embedding, pooling = layers.WordEmbedding(5, 3), layers.Pooling("mean")
-    padded = pooling(embedding(tf.constant([[1, 7, 0, 0]])))
-    assert_close(padded, pooling(embedding(tf.ragged.constant([[1, 7]]))))
+    masked = pooling(embedding(tf.constant([[1, 7, 0, 0]])))
+    assert_close(masked, pooling(embedding(tf.ragged.constant([[1, 7]]))))
 
 
 def test_siamese_equals_a_call_on_each_side():

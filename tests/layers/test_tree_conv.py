@@ -1,13 +1,14 @@
 import keras
 import numpy as np
 import pytest
-import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nli_zoo.backend import tf
 from nli_zoo.layers import Pooling, TreeConv
+from nli_zoo.layers.child_sums import Forest, _pack
 from tests.helpers import assert_close, assert_differ, randomize
-from tests.layers.batches import ragged
+from tests.layers.batches import LAYOUTS, any_backend, assert_rows, padded, ragged
 
 WIDTH, UNITS, RELATIONS = 3, 4, 5
 KINDS = ["matrix", "gate", "none"]
@@ -71,26 +72,53 @@ def reference(layer, features, heads, relations):
         {"child_weights": "gate", "child_scale": 0.3, "use_head": True},
     ],
 )
-@given(st.lists(forest(), min_size=1, max_size=4))
-def test_matches_a_plain_loop_whether_ragged_padded_or_from_a_table(options, forests):
+@given(st.lists(forest(), min_size=1, max_size=4), LAYOUTS)
+@any_backend
+def test_matches_a_plain_loop_with_or_without_a_table(options, forests, layout):
     layer = make_layer(**options)
     batch = batch_of(forests)
-    expected = np.concatenate(
-        [reference(layer, *row) for row in zip(*batch, strict=True)]
+    expected = [reference(layer, *row) for row in zip(*batch, strict=True)]
+    features, heads, relations = map(layout, batch)
+    outputs = layer([features, heads, relations])
+    assert_rows(outputs, expected, forests)
+    assert not any(
+        np.any(row[len(own) :]) for row, own in zip(outputs, forests, strict=True)
     )
-    features, heads, relations = map(ragged, batch)
-    assert_close(layer([features, heads, relations]).values, expected)
 
-    mask = tf.sequence_mask(heads.row_lengths())
-    padded = [features.to_tensor(9.0), heads.to_tensor(0), relations.to_tensor(99)]
-    outputs = layer(padded, mask=mask)
-    assert_close(outputs[mask], expected)
-    assert not np.any(outputs[~mask])
-
-    rows = heads.with_values(tf.range(len(expected))[::-1])
-    assert_close(
-        layer([rows, heads, relations, features.values[::-1]]).values, expected
+    table = np.concatenate([np.ones((1, WIDTH), "f4"), *batch[0]])[::-1]
+    ends = np.cumsum(list(map(len, forests)))
+    rows = layout(np.split(np.arange(ends[-1])[::-1], ends[:-1]))
+    assert_rows(
+        layer([rows, heads, relations, keras.ops.array(table)]), expected, forests
     )
+
+
+@any_backend
+def test_the_fixed_kernel_fills_many_blocks_of_one_relation():
+    generator = np.random.default_rng(0)
+    layer = make_layer()
+    features, heads, _ = batch_of([[-1, *generator.integers(0, range(1, 150))]] * 2)
+    relations = [generator.choice([0, 3, 4], 150, p=[0.1, 0.7, 0.2]) for _ in heads]
+    expected = [
+        reference(layer, *row) for row in zip(features, heads, relations, strict=True)
+    ]
+    outputs = layer(list(map(padded, (features, heads, relations))))
+    assert_rows(outputs, expected, heads)
+
+
+def test_the_fixed_kernel_s_work_is_not_in_proportion_to_the_relations():
+    def multiplied_rows(count):
+        forest = Forest(None, None, None, tf.zeros(16_000, tf.int32))
+        return int(tf.size(_pack(forest, count)[0]))
+
+    assert multiplied_rows(45) < 1.2 * multiplied_rows(1)
+
+
+def test_under_xla_a_head_out_of_range_gives_nan():
+    layer = make_layer(activation=None)
+    features, heads, relations = (np.array(each) for each in batch_of([[1, 2]]))
+    compiled = tf.function(lambda *tree: layer(list(tree)), jit_compile=True)
+    assert np.isnan(compiled(features, heads, relations)).all()
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -169,16 +197,16 @@ def test_m4_a_root_is_not_its_own_child():
 
 
 @pytest.mark.parametrize("traced", [False, True])
-@pytest.mark.parametrize("padded", [False, True])
+@pytest.mark.parametrize("is_padded", [False, True])
 @pytest.mark.parametrize(
     ("field", "value", "message"),
     [(1, 2, "head"), (1, -2, "head"), (2, RELATIONS, "relation"), (2, -1, "relation")],
 )
-def test_out_of_range_is_an_error(traced, padded, field, value, message):
+def test_out_of_range_is_an_error(traced, is_padded, field, value, message):
     batch = batch_of([[1, -1], [-1, 0, 0]])
     batch[field][0][0] = value
     inputs, mask = list(map(ragged, batch)), None
-    if padded:
+    if is_padded:
         inputs, mask = [each.to_tensor() for each in inputs], tf.sequence_mask([2, 3])
     layer = make_layer()
     with pytest.raises(tf.errors.InvalidArgumentError, match=f"each {message}"):
@@ -214,8 +242,8 @@ TREES = [[3, 4, 5], [6]], [[1, 2, -1], [-1]], [[1, 2, 0], [0]]
 @pytest.mark.parametrize("side", ["pre", "post"])
 def test_m4_stacks_under_a_keras_mask_where_padded_heads_are_zero(side):
     expected = users_model(is_ragged=True)([tf.ragged.constant(rows) for rows in TREES])
-    padded = [keras.utils.pad_sequences(rows, 5, padding=side) for rows in TREES]
-    assert_close(users_model(is_ragged=False).predict(padded, verbose=0), expected)
+    arrays = [keras.utils.pad_sequences(rows, 5, padding=side) for rows in TREES]
+    assert_close(users_model(is_ragged=False).predict(arrays, verbose=0), expected)
 
 
 @pytest.mark.parametrize("is_ragged", [False, True])

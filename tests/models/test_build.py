@@ -148,8 +148,9 @@ def test_a_wrong_name_or_option_lists_the_right_ones(options, message):
         small_model(**options)
 
 
-def test_classify_keeps_the_order_across_batches(model, sample, monkeypatch):
-    monkeypatch.setattr(nli_zoo.models.classifier, "_WORDS_PER_BATCH", 200)
+def test_classify_keeps_the_order_across_blocks(sample, monkeypatch):
+    monkeypatch.setattr(nli_zoo.models.inference, "_WORDS_PER_BLOCK", 100)
+    model = small_model(vocabulary=sample.test)
     pairs = sample.test
     expected = model.predict(model.dataset(pairs, shuffle=False), verbose=0)
     predictions = model.classify(iter(pairs.premises), np.array(pairs.hypotheses))

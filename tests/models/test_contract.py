@@ -11,6 +11,7 @@ import tensorflow as tf
 import nli_zoo
 from nli_zoo import Pairs
 from nli_zoo.training import Settings
+from tests.devices.tpu_ops import unknown_to_tpus
 from tests.helpers import assert_close, assert_differ, randomize, scores, small_options
 
 SHORT = "Dogs bark", "Cats"
@@ -38,13 +39,13 @@ ATTENTION = {
     "esim": ((5, 10), (10, 5)),
     "tbcnn_align": ((5, 10), (10, 5)),
 }
-NEED_SPACY = ("tbcnn", "unlexicalized", "lexicalized")
+NEED_A_PARSER = ("tbcnn", "unlexicalized", "lexicalized")
 
 
 def build(case, sizes=None, **options):
     name, own = CASES[case]
     options = own | small_options(name, **sizes or {}) | options
-    if not case.startswith(NEED_SPACY):
+    if not case.startswith(NEED_A_PARSER):
         options["parser"] = "never_opened"
     keras.utils.set_random_seed(0)
     return nli_zoo.build(name or keras.layers.GRU(16), **options)
@@ -113,19 +114,39 @@ def test_m3_t3_s7_the_export_agrees_and_an_empty_text_fails_alone(
 ):
     premises, hypotheses = [*ODD, ASYMMETRIC[0]], [*ODD[::-1], ASYMMETRIC[1]]
     served = tf.saved_model.load(str(nli_zoo.export(model, tmp_path)))
-    if case.startswith(NEED_SPACY):
-        serve = served.signatures["parsed"]
-        request = nli_zoo.serving.parsed_request(tmp_path, premises, hypotheses)
-        request["hypothesis_lengths"][0] = 0
-    else:
-        serve = served.signatures["serving_default"]
-        request = {"premise": np.array(premises), "hypothesis": ["", *hypotheses[1:]]}
+    expected = {"serving_default"}
+    expected |= {"parsed"} if case.startswith(NEED_A_PARSER) else set()
+    expected |= {"encode", "match"} if case in SENTENCE_ENCODERS.split() else set()
+    assert set(served.signatures) == expected
+    serve = served.signatures["serving_default"]
+    request = {"premise": np.array(premises), "hypothesis": ["", *hypotheses[1:]]}
     reply = serve(**{name: tf.constant(rows) for name, rows in request.items()})
     assert reply["error"].numpy().tolist() == [b"The hypothesis is empty."] + [b""] * 5
     assert_close(reply["probabilities"][1:], scores(model, premises, hypotheses)[1:])
     for count in (1, 0):  # No word at all, and then no row.
         reply = serve(**{k: tf.constant(rows)[:count] for k, rows in request.items()})
         assert reply["label"].numpy().tolist() == [b""] * count
+
+
+def test_compiles_for_xla_and_a_tpu_and_matches_its_ragged_scores(case, model, sample):
+    compiled = build(case, vocabulary=model.preprocessor.vocabulary)
+    if case == "lexicalized_features":  # Its indicators are as many as the data makes.
+        with pytest.warns(UserWarning, match="doesn't support `jit_compile=True`"):
+            compiled.compile(jit_compile=True)
+        return
+    compiled.set_weights(model.get_weights())
+    optimizer = nli_zoo.optimizers.AdamWithSparseEmbeddings(weight_decay=0.1)
+    compiled.compile(optimizer, "sparse_categorical_crossentropy", jit_compile=True)
+    pairs = sample.test.take(range(5)) + Pairs(*SHORT, ["neutral"])
+    batches = compiled.dataset(pairs, shuffle=False, batch_size=8)
+    expected = scores(model, pairs.premises, pairs.hypotheses)
+    assert_close(compiled.predict(batches, verbose=0), expected, 1e-4)
+
+    optimizer.build(compiled.trainable_variables)
+    step = tf.function(compiled.train_step, jit_compile=True, autograph=False)
+    assert np.isfinite(step(batch := next(iter(batches)))["loss"])
+    assert_differ(compiled.trainable_weights[-1], model.trainable_weights[-1])
+    assert not unknown_to_tpus(step.get_concrete_function(batch).graph)
 
 
 @pytest.fixture(scope="module")
@@ -177,7 +198,7 @@ def test_m6_t3_keras_reloads_models_in_a_new_process_in_the_c_locale(tmp_path, p
         "    model = keras.saving.load_model(path, safe_mode=True)\n"
         f"    found = model.classify({ODD!a}, 'Someone speaks.')\n"
         "    print(json.dumps([list(p.probabilities.values()) for p in found]))\n"
-        "    assert ('spacy' in sys.modules) == ('tbcnn' in model.name)",
+        "    assert 'spacy' not in sys.modules",
         *(tmp_path / f"{case}.keras" for case in models),
         LC_ALL="C",
         PYTHONUTF8="0",

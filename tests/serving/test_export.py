@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow_serving.apis import prediction_log_pb2
 
 import nli_zoo
 from nli_zoo.serving import parsed_request, rest_body
+from nli_zoo.serving.commands import how_to_serve
+from nli_zoo.serving.signatures import make_signatures
 from tests.helpers import assert_close, scores, small_model
 
 PREMISES = [
@@ -29,8 +32,8 @@ def version(model, tmp_path_factory):
 def serve(version):
     loaded = tf.saved_model.load(str(version))
 
-    def call(request):
-        reply = loaded.signatures["parsed"](
+    def call(request, signature="parsed"):
+        reply = loaded.signatures[signature](
             **{k: tf.constant(v) for k, v in request.items()}
         )
         return {name: tensor.numpy() for name, tensor in reply.items()}
@@ -71,9 +74,11 @@ def test_s2_everything_is_named_dense_and_batch_first(graph, serve, inputs, mode
     signature = graph.signature_def["parsed"]
     assert set(signature.inputs) == set(inputs)
     assert set(signature.outputs) == {"label", "probabilities", "classes", "error"}
-    for tensor in (*signature.inputs.values(), *signature.outputs.values()):
-        assert tensor.WhichOneof("encoding") == "name"
-        assert tensor.tensor_shape.dim[0].size == -1
+    for name in ("serving_default", "parsed", "encode", "match"):
+        signature = graph.signature_def[name]
+        for tensor in (*signature.inputs.values(), *signature.outputs.values()):
+            assert tensor.WhichOneof("encoding") == "name"
+            assert tensor.tensor_shape.dim[0].size == -1
     assert serve(inputs)["classes"].astype(str).tolist() == [list(model.labels)] * 3
 
 
@@ -96,11 +101,8 @@ def test_s4_each_weight_is_stored_once_with_no_optimizer_state(sample, tmp_path)
     model = small_model(embedding_dim=64, units=64)
     model.fit(model.dataset(sample.test, shuffle=True), verbose=0)
     files = (nli_zoo.export(model, tmp_path) / "variables").iterdir()
-    assert (
-        1
-        <= sum(file.stat().st_size for file in files) / (4 * model.count_params())
-        <= 1.2
-    )
+    count = model.count_params() + model.preprocessor.parser.network.count_params()
+    assert 1 <= sum(file.stat().st_size for file in files) / (4 * count) <= 1.05
 
 
 def test_s5_the_graph_has_core_cpu_ops_only(graph):
@@ -207,27 +209,74 @@ def test_t7_the_request_helper_names_an_empty_text(version):
         parsed_request(version, "A dog runs.", ["It moves.", " "])
 
 
-def test_s3_s5_s7_a_model_with_no_parser_serves_raw_text(tmp_path, python):
-    model = small_model("esim", vocabulary=PREMISES)
-    version = nli_zoo.export(model, tmp_path)
-    assert_core_cpu_ops_only(graph_of(version))
-    with pytest.raises(ValueError, match="needs no parse"):
-        parsed_request(tmp_path, PREMISES, HYPOTHESES)
-
-    inputs = {"premise": [*PREMISES, "a " * 4_097], "hypothesis": [*HYPOTHESES, "A"]}
-    request = {"signature_name": "serving_default", "inputs": inputs}
-    (tmp_path / "requests.json").write_text(json.dumps([request] * 4))
-    client = Path(__file__).with_name("session_client.py")
-    for reply in json.loads(python(client, version, tmp_path / "requests.json")):
-        expected = [*scores(model, PREMISES, HYPOTHESES), [0, 0, 0]]
-        assert_close(reply["probabilities"], expected)
-        assert reply["error"] == [""] * 3 + ["The premise has more than 4,096 tokens."]
-
-    loaded = tf.saved_model.load(str(version))
-    serve = loaded.signatures["serving_default"]
-    reply = serve(
-        premise=tf.constant([b"\xff", b"A"]), hypothesis=tf.constant(["A"] * 2)
+def test_a_model_of_spacy_s_parses_takes_raw_text_only_when_told_to(sample, tmp_path):
+    model = small_model(parser="en_core_web_sm", vocabulary=sample.test)
+    served = tf.saved_model.load(str(nli_zoo.export(model, tmp_path)))
+    assert list(served.signatures) == ["parsed"]
+    reply = served.signatures["parsed"](
+        **parsed_request(tmp_path, PREMISES, HYPOTHESES)
     )
-    assert reply["error"].numpy().tolist() == [b"The premise is not valid UTF-8.", b""]
-    with pytest.raises(tf.errors.InvalidArgumentError, match="same number of rows"):
-        serve(premise=tf.constant(["A", "B"]), hypothesis=tf.constant(["A"]))
+    assert_close(reply["probabilities"], scores(model, PREMISES, HYPOTHESES))
+    assert "--parser builtin" in how_to_serve(model, tmp_path)
+    model.save(tmp_path / "model.keras")
+    swapped = nli_zoo.load(tmp_path / "model.keras", parser="builtin")
+    assert "serving_default" in make_signatures(swapped)
+
+
+def test_a_model_with_no_parser_needs_no_parsed_request():
+    with pytest.raises(ValueError, match="needs no parse"):
+        parsed_request(small_model("bow"), PREMISES, HYPOTHESES)
+
+
+@pytest.mark.parametrize("side", ["premise", "hypothesis"])
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (b"", "is empty"),
+        (" \xa0\n".encode(), "is empty"),
+        (b"caf\xe9", "is not valid UTF-8"),
+        (b"a " * 4_097, "has more than 4,096 tokens"),
+    ],
+    ids=["empty", "blank", "latin-1", "long"],
+)
+def test_s7_a_bad_raw_text_fails_alone(serve, expected, side, text, reason):
+    request = {"premise": [*PREMISES], "hypothesis": [*HYPOTHESES]}
+    request[side][1] = text
+    reply = serve(request, "serving_default")
+    assert reply["error"].astype(str).tolist() == ["", f"The {side} {reason}.", ""]
+    assert [bool(label) for label in reply["label"]] == [True, False, True]
+    assert_close(reply["probabilities"], expected * [[1], [0], [1]])
+
+
+def test_lists_of_unequal_length_say_how_long_they_are(serve):
+    with pytest.raises(
+        tf.errors.InvalidArgumentError, match=r"same number.*\[[13] [13]\]"
+    ):
+        serve({"premise": PREMISES, "hypothesis": ["A"]}, "serving_default")
+
+
+def test_s7_encode_and_match_agree_with_classify_and_pass_a_fault_on(serve, expected):
+    encoded = [
+        serve({"text": [*each, ""]}, "encode") for each in (PREMISES, HYPOTHESES)
+    ]
+    assert encoded[0]["error"].tolist() == [b""] * 3 + [b"The text is empty."]
+    premises, hypotheses = (each["vector"].copy() for each in encoded)
+    hypotheses[0, 0] = np.nan
+    reply = serve({"premise": premises, "hypothesis": hypotheses}, "match")
+    assert [bool(error) for error in reply["error"]] == [True, False, False, True]
+    assert_close(reply["probabilities"], [[0] * 3, *expected[1:], [0] * 3])
+
+
+def test_every_signature_answers_its_warm_up_requests(version, graph, serve):
+    records = tf.data.TFRecordDataset(
+        str(version / "assets.extra/tf_serving_warmup_requests")
+    )
+    warmed = set()
+    for record in records.as_numpy_iterator():
+        request = prediction_log_pb2.PredictionLog.FromString(
+            record
+        ).predict_log.request
+        inputs = {name: tf.make_ndarray(rows) for name, rows in request.inputs.items()}
+        assert not serve(inputs, request.model_spec.signature_name)["error"].any()
+        warmed.add(request.model_spec.signature_name)
+    assert warmed == set(graph.signature_def) - {"__saved_model_init_op"}

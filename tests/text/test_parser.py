@@ -11,7 +11,8 @@ import spacy
 import tensorflow as tf
 
 import nli_zoo
-from nli_zoo.text import SpacyParser, parser, spacy_worker
+from nli_zoo.text import SpacyParser, spacy_worker
+from nli_zoo.text import spacy_parser as module
 from nli_zoo.text.pipelines import find_pipeline
 from tests.helpers import assert_close, scores, small_model, wait_until
 
@@ -21,7 +22,7 @@ SENTENCES = [f"The {'big ' * (n % 7)}dog saw {n} cats ." for n in range(60)]
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("NLI_ZOO_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(parser, "_WORDS_PER_CHUNK", 50)
+    monkeypatch.setattr(module, "_WORDS_PER_CHUNK", 50)
     monkeypatch.setenv("NLI_ZOO_WORKERS", "1")
     return tmp_path / "cache"
 
@@ -88,15 +89,15 @@ def test_the_cache_survives_an_interrupt(parsed, monkeypatch):
     assert parsed == SENTENCES
 
 
-def test_classify_writes_no_cache(model, cache):
-    model.classify("A dog runs.", "It moves.")
+def test_classify_writes_no_cache(cache):
+    small_model(parser="en_core_web_sm").classify("A dog runs.", "It moves.")
     assert not cache.exists()
 
 
 def test_a_damaged_cache_is_named(cache):
     SpacyParser.open().parse(SENTENCES[:1], cache=True)
     next(cache.iterdir()).write_bytes(b"rubbish" * 999)
-    with pytest.raises(OSError, match=r"parse cache .*\.sqlite.*Delete it"):
+    with pytest.raises(OSError, match=r"cache .*\.sqlite.*Delete it"):
         SpacyParser.open().parse(SENTENCES[:1], cache=True)
 
 

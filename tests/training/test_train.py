@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 import json
 import shutil
 import signal
@@ -136,14 +137,16 @@ def test_r3_keeps_the_best_epoch_and_its_patience_across_a_stop(
         )
     )
     settings = dataclasses.replace(SETTINGS, epochs=9, patience=2)
-    save = RunFolder.save_checkpoint
+    save = RunFolder.write_checkpoint
 
-    def stop_after_two(self, model, history):
-        save(self, model, history)
-        if len(history) == 2:
+    count = itertools.count(1)
+
+    def stop_after_two(self, checkpoint):
+        save(self, checkpoint)
+        if next(count) == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(RunFolder, "save_checkpoint", stop_after_two)
+    monkeypatch.setattr(RunFolder, "write_checkpoint", stop_after_two)
     with pytest.raises(KeyboardInterrupt):
         train(splits, settings, tmp_path)
     metrics = train(splits, settings, tmp_path)
@@ -155,7 +158,7 @@ def test_r3_keeps_the_best_epoch_and_its_patience_across_a_stop(
 @pytest.fixture
 def occupied(finished, tmp_path, monkeypatch):
     """A copy of the finished run, which the test must leave as it is."""
-    monkeypatch.delattr(run, "_fit")
+    monkeypatch.delattr(run, "fit")
     yield shutil.copytree(finished, tmp_path / "run")
     assert contents(tmp_path / "run") == contents(finished)
 

@@ -10,15 +10,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import joblib
 import numpy as np
 from tqdm.auto import tqdm
 
 from nli_zoo.arguments import check_choice
+from nli_zoo.cache import Cache
 from nli_zoo.text import spacy_worker
-from nli_zoo.text.parse_cache import ParseCache
 from nli_zoo.text.parse_workers import parse_chunks
-from nli_zoo.text.pipelines import DEFAULT_PARSER, find_pipeline, how_to_install
+from nli_zoo.text.pipelines import DEFAULT_PIPELINE, find_pipeline, how_to_install
 
 _WORDS_PER_CHUNK = 4_000
 # Below this, a worker takes longer to start than it saves.
@@ -45,19 +44,13 @@ class SpacyParser:
     @classmethod
     def open(
         cls,
-        pipeline: str | os.PathLike[str] = DEFAULT_PARSER,
+        pipeline: str | os.PathLike[str] = DEFAULT_PIPELINE,
         component: str = "parser",
     ) -> "SpacyParser":
         """Returns a parser for whichever version of `pipeline` is installed."""
         name = _name_of(pipeline)
         check_choice("component", component, ("parser", "tagger"))
         return cls(name, _inspect(name, component, wanted=None)[1], component)
-
-    def moved_to(self, pipeline: str | os.PathLike[str]) -> "SpacyParser":
-        """Returns this parser at another place, having checked that it is the same."""
-        name = _name_of(pipeline)
-        _inspect(name, self.component, wanted=self.identity)
-        return dataclasses.replace(self, pipeline=name)
 
     @functools.cached_property
     def _folder(self) -> Path:
@@ -86,11 +79,13 @@ class SpacyParser:
         pipeline = (str(self._folder), self.identity, self.component)
         distinct = dict.fromkeys(sentences)
         with contextlib.ExitStack() as stack:
-            store = ParseCache(self.identity if cache else None)
+            store = Cache(f"parses-{self.identity}" if cache else None)
             stack.callback(store.close)
             parses = store.find(distinct)
             chunks = _chunk([each for each in distinct if each not in parses])
             if workers is None:
+                import joblib  # Slow to import, and needed nowhere else.
+
                 cores = int(os.getenv("NLI_ZOO_WORKERS") or joblib.cpu_count())
                 workers = min(cores, len(chunks) // _CHUNKS_PER_WORKER)
             results = parse_chunks(pipeline, chunks, workers)
@@ -136,14 +131,14 @@ def _inspect(pipeline: str, component: str, wanted: str | None) -> tuple[Path, s
     if folder is None:
         raise FileNotFoundError(
             f"{trained}There is no spaCy pipeline {pipeline!r}. "
-            + how_to_install(pipeline if pipeline.isidentifier() else DEFAULT_PARSER)
+            + how_to_install(pipeline if pipeline.isidentifier() else DEFAULT_PIPELINE)
         )
     meta = json.loads((folder / "meta.json").read_bytes())
     name = f"{meta['lang']}_{meta['name']}-{meta['version']}"
     if component not in meta["pipeline"]:
         raise ValueError(
             f"{trained}The spaCy pipeline {pipeline!r} ({name}) has no {component}. "
-            f"Use one that has, such as {DEFAULT_PARSER}."
+            f"Use one that has, such as {DEFAULT_PIPELINE}."
         )
     # Home-trained pipelines all carry the same name and version by default.
     digest = hashlib.sha256()

@@ -1,9 +1,9 @@
 """Times architectures side by side on SNLI, from ids: `fit`, and `probabilities`."""
 
-import argparse
+from collections.abc import Sequence
 from functools import partial
 
-from timing import Job, pairs_per_second
+from timing import Job, pairs_per_second, print_table
 
 import nli_zoo
 from nli_zoo.data import EncodedPairs
@@ -32,24 +32,17 @@ def jobs(name: str, splits: nli_zoo.data.Splits) -> dict[tuple[str, str], Job]:
     }
 
 
-def main() -> None:
-    """Prints a Markdown table of pairs a second."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=["esim", "tbcnn_align"])
-    parser.add_argument("--data", help="SNLI, as for recipes/snli.py")
-    args = parser.parse_args()
-    splits = nli_zoo.data.load_snli(args.data)
-    work = {key: job for name in args.models for key, job in jobs(name, splits).items()}
-    rates, first = pairs_per_second(work), args.models[0]
-    print(f"| Model | Training | x `{first}` | Inference | x `{first}` |")
-    print("|---" * 5 + "|")
-    for name in args.models:
-        cells = [
-            f"{rates[task, name]:,.0f} | {rates[task, name] / rates[task, first]:.1f}"
-            for task in ("training", "inference")
-        ]
-        print(f"| `{name}` | {' | '.join(cells)} |")
-
-
-if __name__ == "__main__":
-    main()
+def run(
+    splits: nli_zoo.data.Splits, names: Sequence[str] = ("esim", "tbcnn_align")
+) -> None:
+    """Prints a Markdown table of pairs a second, and ratios to the first model."""
+    work = {key: job for name in names for key, job in jobs(name, splits).items()}
+    rates, first = pairs_per_second(work), names[0]
+    rows = [[f"`{name}`"] for name in names]
+    for task in ("training", "inference"):
+        for name, row in zip(names, rows, strict=True):
+            rate = rates[task, name]
+            row += [f"{rate:,.0f}", f"{rate / rates[task, first]:.1f}"]
+    print_table(
+        ["Model", "Training", f"x `{first}`", "Inference", f"x `{first}`"], rows
+    )

@@ -1,0 +1,1 @@
+"""What `nli_zoo` is timed against."""

@@ -1,0 +1,102 @@
+"""`TreeConv`'s two kernels for each word's sum of what its children send."""
+
+from typing import NamedTuple
+
+from keras import ops
+
+from nli_zoo.backend import tf
+from nli_zoo.layers.base import Tensor
+from nli_zoo.layers.routing import gather_rows, sum_rows, take
+
+_BLOCK = 64
+
+
+class Forest(NamedTuple):
+    """A batch's flat words.
+
+    Attributes:
+        table: `float[any, in]`: word vectors.
+        rows: Each word's row of `table`, or `None` if the table has a row for each.
+        parents: Each word's parent, as a flat index. It is -1 for a root or a blank.
+        relations: Each word's relation to its parent.
+    """
+
+    table: Tensor
+    rows: Tensor | None
+    parents: Tensor
+    relations: Tensor
+
+    def for_words(self, projected: Tensor) -> Tensor:
+        """Turns a row for each row of `table` into a row for each word."""
+        return projected if self.rows is None else gather_rows(projected, self.rows)
+
+    def rows_of(self, words: Tensor) -> Tensor:
+        """Returns the rows of `table` for some flat indices."""
+        return words if self.rows is None else take(self.rows, words)
+
+
+def ragged_sums(forest: Forest, kernels: Tensor, gates: Tensor | None) -> Tensor:
+    """Works once on each distinct (relation, row). Its shapes depend on the data.
+
+    Args:
+        forest: The words.
+        kernels: A matrix for each relation, or one for all.
+        gates: With one matrix, a vector for each relation.
+    """
+    children = tf.where(forest.parents >= 0)[:, 0]
+    size = tf.shape(forest.table, tf.int64)[0]
+    keys, index = tf.unique(
+        tf.cast(tf.gather(forest.relations, children), tf.int64) * size
+        + tf.cast(forest.rows_of(children), tf.int64)
+    )
+    relations, rows = tf.cast(keys // size, tf.int32), keys % size
+    if gates is not None:
+        messages = tf.gather(tf.matmul(forest.table, kernels), rows)
+        messages *= tf.gather(gates, relations)
+    else:
+        order, count = tf.argsort(relations, stable=True), kernels.shape[0]
+        sizes = tf.math.unsorted_segment_sum(tf.ones_like(relations), relations, count)
+        grouped = tf.gather(forest.table, tf.gather(rows, order))
+        groups = tf.split(grouped, sizes, num=count)
+        messages = tf.concat(list(map(tf.matmul, groups, tf.unstack(kernels))), axis=0)
+        index = tf.gather(tf.math.invert_permutation(order), index)
+    parents = tf.gather(forest.parents, children)
+    return sum_rows(messages, index, parents, tf.size(forest.parents))
+
+
+def fixed_sums(forest: Forest, kernels: Tensor, gates: Tensor | None) -> Tensor:
+    """The same sums, on any backend, in shapes that the data does not change."""
+    count, parents = ops.shape(forest.parents)[0], forest.parents
+    if gates is not None:
+        messages = forest.for_words(ops.matmul(forest.table, kernels))
+        messages *= gather_rows(gates, forest.relations)
+    else:
+        words, relations, is_used = _pack(forest, kernels.shape[0])
+        blocks = take(forest.table, forest.rows_of(words))
+        messages = ops.matmul(blocks, take(kernels, relations))
+        messages = ops.reshape(messages, (-1, kernels.shape[-1]))
+        parents = ops.reshape(ops.where(is_used, take(parents, words), -1), (-1,))
+    return ops.segment_sum(messages, parents, count)  # It drops what goes to -1.
+
+
+def _pack(forest: Forest, num_relations: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Sorts words into blocks of one relation each, which one batched matmul takes.
+
+    A relation wastes less than one block, rather than a pass over all the words.
+
+    Returns:
+        `[blocks, _BLOCK]` flat words; each block's relation; and which slots are used.
+    """
+    count = ops.shape(forest.relations)[0]
+    ones = ops.ones_like(forest.relations)
+    sizes = ops.segment_sum(ones, forest.relations, num_relations)
+    needed = (sizes + _BLOCK - 1) // _BLOCK
+    word_ends, block_ends = ops.cumsum(sizes), ops.cumsum(needed)
+
+    spare = (min if isinstance(count, int) else ops.minimum)(num_relations, count)
+    blocks = ops.arange(count // _BLOCK + spare, dtype="int32")
+    relations = ops.sum(ops.cast(blocks[:, None] >= block_ends[:-1], "int32"), axis=1)
+    firsts = take(word_ends - sizes - (block_ends - needed) * _BLOCK, relations)
+    ranks = (firsts + blocks * _BLOCK)[:, None] + ops.arange(_BLOCK, dtype="int32")
+    words = take(ops.argsort(forest.relations), ops.minimum(ranks, count - 1))
+    return words, relations, ranks < take(word_ends, relations)[:, None]

@@ -1,0 +1,69 @@
+"""Scores sentences of ids, in graphs that Python and an export both run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import keras
+
+from nli_zoo.backend import require_tensorflow_backend, tf, traced
+from nli_zoo.data.batches import model_inputs, sentence_inputs
+from nli_zoo.layers.modes import serving
+from nli_zoo.models.parts import SENTENCE_VECTORS
+from nli_zoo.text.blocks import in_blocks
+from nli_zoo.text.sentences import Sentences
+
+_WORDS_PER_BLOCK = 3_000
+
+
+def has_encoder(model: keras.Model) -> bool:
+    """Tells whether a model gives each sentence a vector of its own."""
+    return any(layer.name == SENTENCE_VECTORS for layer in model.layers)
+
+
+@serving()
+def score(model: keras.Model, sentences: Sentences, rows: tf.Tensor) -> tf.Tensor:
+    """Returns probabilities for the pairs that `int[pairs, 2]` rows pick out."""
+    lengths = tf.reduce_max(tf.gather(sentences.tokens.row_lengths(), rows), axis=1)
+
+    def work(chosen: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        inputs = model_inputs(sentences, tf.gather(rows, chosen))
+        return chosen, model(inputs, training=False)
+
+    spec = tf.TensorSpec(model.output.shape)
+    return in_blocks(work, lengths, _WORDS_PER_BLOCK, spec)
+
+
+@serving()
+def encode(model: keras.Model, sentences: Sentences) -> tf.Tensor:
+    """Returns a vector for each sentence."""
+    encoder = model.get_encoder()
+
+    def work(chosen: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        vectors = encoder(sentence_inputs(sentences, chosen), training=False)
+        return chosen, tf.cast(vectors, tf.float32)
+
+    spec = tf.TensorSpec(encoder.output.shape)
+    return in_blocks(work, sentences.tokens.row_lengths(), 2 * _WORDS_PER_BLOCK, spec)
+
+
+@serving()
+def match(model: keras.Model, premises: tf.Tensor, hypotheses: tf.Tensor) -> tf.Tensor:
+    """Returns probabilities for pairs of vectors from `encode`."""
+    rest = keras.Function(model.get_layer(SENTENCE_VECTORS).output, model.output)
+    return rest([premises, hypotheses])
+
+
+def graph(model: keras.Model, name: str) -> Callable[..., Any]:
+    """Returns one of this module's three functions, bound to a model, as a graph."""
+    require_tensorflow_backend("Working on text")
+    kind = model.preprocessor.kind
+    ids = kind(*[tf.RaggedTensorSpec([None, None], tf.int32)] * len(kind._fields))
+    if name == "score":
+        return traced(partial(score, model), ids, tf.TensorSpec([None, 2], tf.int64))
+    if name == "encode":
+        return traced(partial(encode, model), ids)
+    vectors = tf.TensorSpec(model.get_encoder().output.shape)
+    return traced(partial(match, model), vectors, vectors)
