@@ -24,6 +24,7 @@ from nli_zoo.distillation import CrossEncoder, Ensemble, grow, label
 from nli_zoo.files import write_text
 from nli_zoo.text.pipelines import DEFAULT_VECTORS
 from nli_zoo.training import Settings, train
+from nli_zoo.training.strategies import is_chief
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -108,7 +109,8 @@ def main() -> None:
         "students": students.name,
         "pairs": {name: each.counts for name, each in lessons.items()},
     }
-    write_text(args.out / "distillation.json", json.dumps(record, indent=2) + "\n")
+    if is_chief(args.strategy):
+        write_text(args.out / "distillation.json", json.dumps(record, indent=2) + "\n")
     print(json.dumps(record["pairs"], indent=2))
     print(f"SNLI test accuracy: {metrics['test_accuracy']:.2%}. See {args.out}.")
 

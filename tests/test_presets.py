@@ -27,7 +27,7 @@ def test_a_preset_is_trained_and_is_what_its_card_says(name, sample):
     assert [each.label for each in found] == list(HYPOTHESES)
     assert nli_zoo.evaluate(model, sample.test).accuracy > 0.8
     words = model.preprocessor.vocabulary.words
-    assert {"parliament", "photosynthesis", "invoice"} <= set(words)
+    assert {"parliament", "mortgage", "invoice"} <= set(words)
     assert (card["architecture"], card["words"]) == (model.name, len(words))
     for split, accuracy in card["accuracy"].items():
         assert (

@@ -27,6 +27,8 @@ class HashedIndicators(keras.layers.Layer):
         units: The output width.
         buckets: How many rows of weights there are.
         tag_groups: Lists of tag ids that count as one tag, such as those of nouns.
+        mark_shared: Whether also to have each unigram and bigram of both sentences with
+            flags for whether the other sentence has its words. The paper has not.
 
     Call arguments:
         inputs: `[premise, premise_tags, hypothesis, hypothesis_tags]`, each
@@ -47,6 +49,7 @@ class HashedIndicators(keras.layers.Layer):
         units: int,
         buckets: int,
         tag_groups: Sequence[Sequence[int]] = (),
+        mark_shared: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -54,6 +57,7 @@ class HashedIndicators(keras.layers.Layer):
         self.units = check_positive("units", units)
         self.buckets = check_positive("buckets", buckets)
         self.tag_groups = tuple(map(tuple, tag_groups))
+        self.mark_shared = mark_shared
         self.supports_jit = False  # Shapes depend on the data.
 
     def build(self, input_shape: Any = None) -> None:
@@ -96,6 +100,14 @@ class HashedIndicators(keras.layers.Layer):
             (across, left[1:] + right[1:]),
             (across, left + right),
         ]
+        for words, others in [
+            (hypothesis, premise),
+            (premise, hypothesis),
+        ] * self.mark_shared:
+            is_shared = tf.reduce_any(words[:, :, None] == others[:, None, :], axis=2)
+            places = tf.where(words != 0)
+            marked = _bigram(2 * words + tf.cast(is_shared, words.dtype), places)
+            kinds += [(places, marked[1:]), (places, marked)]
         keys = [
             places[:, 0] * self.buckets + _hash(kind, words) % self.buckets
             for kind, (places, words) in enumerate(kinds, start=1)
@@ -112,6 +124,7 @@ class HashedIndicators(keras.layers.Layer):
             "units": self.units,
             "buckets": self.buckets,
             "tag_groups": list(map(list, self.tag_groups)),
+            "mark_shared": self.mark_shared,
         }
 
 

@@ -225,7 +225,7 @@ def _on_cudnn(cell: keras.layers.LSTMCell) -> Callable[..., Any]:
     lstm = keras.layers.LSTM(
         cell.units, return_sequences=True, return_state=True, dtype=cell.dtype_policy
     )
-    lstm.cell = cell
+    lstm.cell, lstm.supports_masking = cell, True
     return partial(lstm)
 
 

@@ -52,10 +52,12 @@ class WordEmbedding(SentenceLayer):
         self.scale = scale
 
     def build(self, input_shape: Any = None) -> None:
+        limit = self.scale * 3**0.5
         self.embeddings = self.add_weight(
             name="embeddings",
             shape=(self.vocabulary_size, self.width),
-            initializer=keras.initializers.RandomNormal(stddev=self.scale),
+            # Much faster to draw than normal ones, which loading would only throw away.
+            initializer=keras.initializers.RandomUniform(-limit, limit),
             autocast=False,  # Cast the rows that are used, not the table.
         )
         self.unknown_basis = self.add_weight(

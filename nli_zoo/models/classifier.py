@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import keras
+import more_itertools
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -27,7 +28,9 @@ from nli_zoo.models.fitting import PairModel
 from nli_zoo.models.parts import SENTENCE_VECTORS
 from nli_zoo.optimizers import AdamWithSparseEmbeddings
 from nli_zoo.text import BuiltinParser, Preprocessor
+from nli_zoo.text.limits import check_readable
 from nli_zoo.text.preprocessor import parse_texts
+from nli_zoo.text.tokenizer import TEXTS_PER_SLICE
 
 FORMAT_VERSION = 1
 _PAIRS_PER_MATCH = 1_024
@@ -159,10 +162,18 @@ class PairClassifier(PairModel):
         pairs = Pairs(premises, hypotheses)
         if not len(pairs):
             return []
-        encoded = EncodedPairs.encode(
-            pairs, self.preprocessor, self.labels, cache=False
-        )
-        return self._predictions(self.probabilities(encoded))
+        if self.preprocessor.needs_spacy:
+            encoded = EncodedPairs.encode(
+                pairs, self.preprocessor, self.labels, cache=False
+            )
+            return self._predictions(self.probabilities(encoded))
+        check_readable(pairs.texts, pairs.locate_text)
+        rows = zip(pairs.premises, pairs.hypotheses, strict=True)
+        scores = [
+            self._graph("classify")(tf.constant(np.array(some, object), tf.string))
+            for some in more_itertools.chunked(rows, TEXTS_PER_SLICE // 2)
+        ]
+        return self._predictions(np.concatenate(scores))
 
     def probabilities(self, pairs: EncodedPairs) -> np.ndarray:
         """Returns `float[pairs, labels]`, in order, from batches of like length."""

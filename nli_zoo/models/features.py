@@ -23,11 +23,15 @@ def unlexicalized(setup: Setup) -> Graph:
     return inputs, _softmax(_overlap_scores(setup, list(inputs.values())))
 
 
-def lexicalized(setup: Setup, *, buckets: int = 2**24) -> Graph:
+def lexicalized(
+    setup: Setup, *, buckets: int = 2**24, mark_shared: bool = False
+) -> Graph:
     """The same, with indicators of n-grams and their pairs hashed into `buckets`."""
     inputs, _ = setup.pair_inputs()
     pair = list(inputs.values())
-    indicators = HashedIndicators(setup.num_labels, buckets, OPEN_CLASSES)(pair)
+    indicators = HashedIndicators(setup.num_labels, buckets, OPEN_CLASSES, mark_shared)(
+        pair
+    )
     scores = keras.layers.Add()([_overlap_scores(setup, pair), indicators])
     return inputs, _softmax(scores)
 

@@ -156,11 +156,11 @@ class PairModel(keras.Model):
         self, iterator: Any = None, data_batch: Any = None
     ) -> None:
         # Keras would average the replicas' first batches, whose shapes may differ.
-        if iterator is not None and self._distribute_strategy is not None:
+        if ON_TENSORFLOW and iterator is not None and self._distribute_strategy:
             batches = iterator.data_adapter.get_tf_dataset()
             if _is_dataset(batches):
                 iterator, data_batch = None, batches.element_spec
-        super()._maybe_symbolic_build(iterator, data_batch)
+        super()._maybe_symbolic_build(iterator=iterator, data_batch=data_batch)
 
 
 def _is_dataset(source: Any) -> bool:

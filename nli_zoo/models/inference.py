@@ -14,8 +14,10 @@ from nli_zoo.layers.modes import serving
 from nli_zoo.models.parts import SENTENCE_VECTORS
 from nli_zoo.text.blocks import in_blocks
 from nli_zoo.text.sentences import Sentences
+from nli_zoo.text.tokenizer import tokenize
 
 _WORDS_PER_BLOCK = 3_000
+_PAIRS_PER_MATCH = 256
 
 
 def has_encoder(model: keras.Model) -> bool:
@@ -42,7 +44,11 @@ def encode(model: keras.Model, sentences: Sentences) -> tf.Tensor:
     encoder = model.get_encoder()
 
     def work(chosen: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        vectors = encoder(sentence_inputs(sentences, chosen), training=False)
+        fields = sentence_inputs(sentences, chosen)
+        # Keras's recurrent layers fail on a block with no words at all.
+        extra = [[0, 0], [0, tf.maximum(1 - tf.shape(fields["tokens"])[1], 0)]]
+        fields = {name: tf.pad(field, extra) for name, field in fields.items()}
+        vectors = encoder(fields, training=False)
         return chosen, tf.cast(vectors, tf.float32)
 
     spec = tf.TensorSpec(encoder.output.shape)
@@ -56,11 +62,35 @@ def match(model: keras.Model, premises: tf.Tensor, hypotheses: tf.Tensor) -> tf.
     return rest([premises, hypotheses])
 
 
+def score_words(
+    model: keras.Model, words: tf.RaggedTensor, rows: tf.Tensor
+) -> tf.Tensor:
+    """Like `score`, from what `tokenize` gave. A sentence encoder reads each once."""
+    sentences = model.preprocessor.words_to_ids(words)
+    if not has_encoder(model):
+        return score(model, sentences, rows)
+    vectors = encode(model, sentences)
+
+    def work(chosen: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        sides = tf.unstack(tf.gather(rows, chosen), num=2, axis=1)
+        return chosen, match(model, *(tf.gather(vectors, each) for each in sides))
+
+    spec = tf.TensorSpec(model.output.shape)
+    return in_blocks(work, tf.ones_like(rows[:, 0]), _PAIRS_PER_MATCH, spec)
+
+
+def _classify(model: keras.Model, texts: tf.Tensor) -> tf.Tensor:
+    distinct, rows = tf.unique(tf.reshape(texts, [-1]))
+    return score_words(model, tokenize(distinct), tf.reshape(rows, [-1, 2]))
+
+
 def graph(model: keras.Model, name: str) -> Callable[..., Any]:
-    """Returns one of this module's three functions, bound to a model, as a graph."""
+    """Returns `"classify"`, `"score"`, `"encode"` or `"match"` as a model's graph."""
     require_tensorflow_backend("Working on text")
     kind = model.preprocessor.kind
     ids = kind(*[tf.RaggedTensorSpec([None, None], tf.int32)] * len(kind._fields))
+    if name == "classify":
+        return traced(partial(_classify, model), tf.TensorSpec([None, 2], tf.string))
     if name == "score":
         return traced(partial(score, model), ids, tf.TensorSpec([None, 2], tf.int64))
     if name == "encode":

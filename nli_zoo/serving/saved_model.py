@@ -5,9 +5,13 @@ import os
 from functools import partial
 from pathlib import Path
 
+import keras
+
 from nli_zoo.backend import outside_scopes, require_tensorflow_backend, tf
 from nli_zoo.files import staging
+from nli_zoo.layers.recurrent import has_gpu
 from nli_zoo.models.adapting import copy_of
+from nli_zoo.models.classifier import PairClassifier
 from nli_zoo.models.parts import leaf_layers
 from nli_zoo.models.saving import ModelOrPath, as_model
 from nli_zoo.serving.signatures import make_signatures
@@ -26,10 +30,7 @@ def export(model: ModelOrPath, folder: str | os.PathLike[str]) -> Path:
     The version appears whole or not at all, so a server may be watching the folder.
     """
     require_tensorflow_backend("Exporting")
-    model = as_model(model)
-    is_mixed = any(layer.compute_dtype != "float32" for layer in leaf_layers(model))
-    if is_mixed or model.distribute_strategy.num_replicas_in_sync > 1:
-        model = outside_scopes(partial(copy_of, model))  # For one CPU.
+    model = _for_one_cpu(as_model(model))
     # Tracking the model itself would bring along its optimizer's state.
     module, text = tf.Module(), model.preprocessor
     module.weights = [weight.value for weight in model.weights]
@@ -53,6 +54,17 @@ def export(model: ModelOrPath, folder: str | os.PathLike[str]) -> Path:
             except OSError:
                 if not target.exists():  # Otherwise another export took the number.
                     raise
+
+
+def _for_one_cpu(model: PairClassifier) -> PairClassifier:
+    """Returns the model, or a copy of it, in float32 and with no replicas or cuDNN."""
+    is_mixed = any(layer.compute_dtype != "float32" for layer in leaf_layers(model))
+    if is_mixed or has_gpu() or model.distribute_strategy.num_replicas_in_sync > 1:
+        model = outside_scopes(partial(copy_of, model))
+        for layer in model._flatten_layers():
+            if isinstance(layer, keras.layers.LSTM | keras.layers.GRU):
+                layer.use_cudnn = False
+    return model
 
 
 def latest_version(folder: Path) -> int:

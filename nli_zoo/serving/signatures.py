@@ -68,8 +68,7 @@ def _checked_request(
 
 def _classify(model: PairClassifier, request: Tensors, errors: Errors) -> Tensors:
     words, rows = _read_texts(request, SIDES, errors)
-    sentences = model.preprocessor.words_to_ids(words)
-    return _labelled(model, inference.score(model, sentences, rows), errors)
+    return _labelled(model, inference.score_words(model, words, rows), errors)
 
 
 def _encode(model: PairClassifier, request: Tensors, errors: Errors) -> Tensors:

@@ -21,7 +21,7 @@ preset = nli_zoo.load()
 np.save(paths[1], [each.predict(inputs, 100, verbose=0) for each in (model, preset)])
 try:
     model.classify("A dog runs.", "It moves.")
-except (ModuleNotFoundError, ValueError) as error:
+except ValueError as error:
     print(error)
 """
 
@@ -38,7 +38,7 @@ def test_tbcnn_pair_trains_there_and_reads_text_here(python, sample, tmp_path):
     np.savez(tmp_path / "arrays.npz", **inputs, labels=labels)
     paths = [tmp_path / name for name in ("model.keras", "scores.npy", "arrays.npz")]
     printed = python("-c", NO_TENSORFLOW + TRAIN, *paths, KERAS_BACKEND="jax")
-    assert "need TensorFlow" in printed
+    assert "needs KERAS_BACKEND=tensorflow" in printed
 
     model = nli_zoo.load(paths[0])
     assert nli_zoo.evaluate(model, sample.test).accuracy > 0.9

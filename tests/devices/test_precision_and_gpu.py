@@ -69,7 +69,8 @@ def test_a_mixed_precision_run_is_saved_and_exported_in_float32(sample, tmp_path
     train(sample, settings, tmp_path, export=False)
     assert "bfloat16" not in json.dumps(nli_zoo.load(tmp_path / "model").get_config())
     halved = copy_of(nli_zoo.load(tmp_path / "model"), "mixed_bfloat16")
-    assert "DT_BFLOAT16" not in str(graph_of(nli_zoo.export(halved, tmp_path / "out")))
+    graph = graph_of(nli_zoo.export(halved, tmp_path / "out")).graph_def
+    assert str(graph).count("DT_BFLOAT16") == 0
 
 
 @pytest.fixture
@@ -131,3 +132,14 @@ def test_a_ragged_model_of_a_user_s_opts_out_of_xla():
         tf.function(pooling, jit_compile=True)(
             tf.ragged.constant([[[1.0] * 3]], ragged_rank=1)
         )
+
+
+def test_s5_a_keras_lstm_in_your_own_encoder_is_exported_without_cudnn(
+    monkeypatch, tmp_path
+):
+    model = small_model(keras.layers.LSTM(4))
+    monkeypatch.setattr(nli_zoo.serving.saved_model, "has_gpu", lambda: True)
+    monkeypatch.setattr(
+        "keras.src.backend.tensorflow.rnn._is_gpu_available", lambda: True
+    )
+    assert_core_cpu_ops_only(graph_of(nli_zoo.export(model, tmp_path)))

@@ -4,7 +4,7 @@ import keras
 import numpy as np
 import pytest
 from hypothesis import strategies as st
-from keras.src.backend import set_keras_mask
+from keras.src.backend.common.masking import set_keras_mask
 
 from nli_zoo.backend import ON_TENSORFLOW, tf
 from tests.helpers import assert_close

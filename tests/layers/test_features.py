@@ -59,7 +59,7 @@ def test_overlap_features(pairs):
     assert_close(OverlapFeatures(GROUPS)(inputs_of(pairs)), expected)
 
 
-def indicators(premise, hypothesis):
+def indicators(premise, hypothesis, mark_shared):
     def bigrams(sentence):
         before = [0] + [word for word, _ in sentence]
         return [(before[at], word, tag) for at, (word, tag) in enumerate(sentence)]
@@ -71,14 +71,22 @@ def indicators(premise, hypothesis):
             if min(tag, 2) == min(other_tag, 2):  # As in GROUPS.
                 found.add(("words", other, word))
                 found.add(("bigrams", other_before, other, before, word))
+    for side, (own, other) in enumerate(
+        [(premise, hypothesis), (hypothesis, premise)] * mark_shared
+    ):
+        known = {word for word, _ in other}
+        for before, word, _ in bigrams(own):
+            marked = word, word in known
+            found |= {(side, marked), (side, before, before in known, marked)}
     return found
 
 
-@given(PAIRS)
-def test_pairs_share_a_bucket_for_each_indicator_that_they_share(pairs):
-    rows, buckets = HashedIndicators(1, 2**30, GROUPS).indicators(inputs_of(pairs))
+@given(PAIRS, st.booleans())
+def test_pairs_share_a_bucket_for_each_indicator_that_they_share(pairs, mark_shared):
+    layer = HashedIndicators(1, 2**30, GROUPS, mark_shared)
+    rows, buckets = layer.indicators(inputs_of(pairs))
     actual = [buckets[rows == row].numpy().tolist() for row in range(len(pairs))]
-    expected = [indicators(*pair) for pair in pairs]
+    expected = [indicators(*pair, mark_shared) for pair in pairs]
     assert list(map(len, actual)) == list(map(len, expected))
     assert [len(set(a) & set(b)) for a in actual for b in actual] == [
         len(a & b) for a in expected for b in expected

@@ -32,8 +32,8 @@ def test_agrees_with_spacy_on_sentences_that_it_never_saw(sample):
 
 
 def test_t1_two_sentences_make_a_forest():
-    ((heads, _),) = parse("A man sleeps. A dog barks.")
-    assert heads == [1, 2, -1, 2, 5, 6, -1, 6]
+    ((heads, _),) = parse("A man sleeps. A dog is barking.")
+    assert heads == [1, 2, -1, 2, 5, 7, 7, -1, 7]
 
 
 def test_spelling_tells_of_words_that_it_does_not_know():
