@@ -10,7 +10,7 @@ from nli_zoo.data import EncodedPairs
 from nli_zoo.training import Settings
 
 BATCH_SIZE = 128
-STEPS = 12
+STEPS = 20
 INFERENCE_PAIRS = 2_000
 
 

@@ -11,7 +11,7 @@ import nli_zoo
 from nli_zoo.text import Vocabulary
 
 BATCH_SIZE = 128
-STEPS, PEER_STEPS = 60, 15
+STEPS, PEER_STEPS = 150, 25
 PEERS = {"lstm": Lstm, "word_by_word_attention": WordByWord}
 
 

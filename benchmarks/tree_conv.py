@@ -19,8 +19,8 @@ PAIRS = 51_200
 WORDS = 35_000
 # Steps in a round, by batch size: a second or two of training for each contender.
 STEPS = {
-    50: {"nli_zoo": 100, "baseline": 20, "RGCNConv": 5},
-    512: {"nli_zoo": 40, "baseline": 12, "RGCNConv": 2},
+    50: {"nli_zoo": 300, "baseline": 20, "RGCNConv": 5},
+    512: {"nli_zoo": 100, "baseline": 12, "RGCNConv": 2},
 }
 # For each row of the table, our task and the references'.
 COMPARISONS = {

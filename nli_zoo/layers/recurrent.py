@@ -113,9 +113,8 @@ class Recurrent(SentenceLayer):
         if not self.return_memory:
             return layout.restore(states)
         # A sentence of no words ends as it began.
-        return layout.restore(states), ops.where(
-            layout.lengths[:, None] > 0, last, start
-        )
+        last = ops.where(layout.lengths[:, None] > 0, last, start)
+        return layout.restore(states), last
 
     # Each way of reading returns the flat states and, if it is wanted, the last memory.
 

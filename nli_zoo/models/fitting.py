@@ -54,9 +54,8 @@ class PairModel(keras.Model):
 
     def get_compile_config(self) -> dict[str, Any]:
         config = super().get_compile_config()
-        return config and config | {
-            "jit_compile": "auto"
-        }  # For the device it loads on.
+        # The device that it is loaded on may not be this one.
+        return config and config | {"jit_compile": "auto"}
 
     def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> keras.callbacks.History:
         """`keras.Model.fit`, less its warning that a dataset shuffles itself."""
@@ -72,9 +71,7 @@ class PairModel(keras.Model):
             return scores
         flags, count = [], 0
         for inputs, _, weights in x:
-            flags.append(
-                np.any(inputs["premise_tokens"], axis=1) | (weights.numpy() != 0)
-            )
+            flags.append(_is_real(inputs, weights))
             if (count := count + len(weights)) >= len(scores):
                 break
         return scores[np.concatenate(flags)]
@@ -96,11 +93,9 @@ class PairModel(keras.Model):
         if sample_weight is None and replicas == 1:
             return super().compute_loss(x, y, y_pred, None, training)
 
-        tokens = x["premise_tokens"]
-        ones = ops.ones(ops.shape(tokens)[:1], "float32")
+        ones = ops.ones(ops.shape(keras.tree.flatten(x)[0])[:1], "float32")
         weights = ones if sample_weight is None else ops.cast(sample_weight, "float32")
-        is_real = ops.any(tokens != 0, axis=1) | (ops.reshape(weights, (-1,)) != 0)
-        rows, real = ops.sum(ones), ops.sum(ops.cast(is_real, "float32"))
+        rows, real = ops.sum(ones), ops.sum(ops.cast(_is_real(x, weights), "float32"))
         if context and replicas > 1:
             real = context.all_reduce("sum", real) / replicas
         weights *= ops.divide_no_nan(rows, real)
@@ -165,3 +160,9 @@ class PairModel(keras.Model):
 
 def _is_dataset(source: Any) -> bool:
     return hasattr(source, "element_spec") and isinstance(source, tf.data.Dataset)
+
+
+def _is_real(inputs: Any, weights: Tensor) -> Tensor:
+    """Tells which rows are not fillers."""
+    columns = [ops.reshape(weights, (-1, 1)), *keras.tree.flatten(inputs)]
+    return ops.any(ops.concatenate([ops.not_equal(each, 0) for each in columns], 1), 1)

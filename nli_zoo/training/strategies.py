@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nli_zoo.arguments import check_choice
-from nli_zoo.backend import require_tensorflow_backend, tf
+from nli_zoo.backend import outside_scopes, require_tensorflow_backend, tf
 
 STRATEGIES = ("auto", "single", "mirrored", "multi-worker", "tpu")
 
@@ -27,7 +27,7 @@ def get_strategy(name: str = "auto") -> tf.distribute.Strategy:
     if check_choice("strategy", name, STRATEGIES) == "auto":
         return get_strategy(_detect())
     if name == "single":
-        return tf.distribute.get_strategy()
+        return outside_scopes(tf.distribute.get_strategy)
     if name == "mirrored":
         kind = "GPU" if tf.config.get_visible_devices("GPU") else "CPU"
         return tf.distribute.MirroredStrategy(tf.config.list_logical_devices(kind))

@@ -123,6 +123,21 @@ def test_on_one_gpu_other_models_take_xla_and_fixed_shapes(pretend_gpu, sample):
     assert weights.numpy().tolist() == [1] * 90 + [0] * 38
 
 
+def test_an_xla_epoch_of_many_shapes_trains_as_a_ragged_one_does(sample):
+    texts = [" ".join(sample.test.premises[: n + 1]) for n in range(4)]
+    pairs = nli_zoo.Pairs(texts, "A boy is outdoors.", sample.test.labels[:4])
+    found = []
+    for jit_compile in (False, True):
+        model = small_model(vocabulary=pairs, dropout=0.0)
+        model.compile(model.optimizer, model.loss, jit_compile=jit_compile)
+        batches = model.dataset(pairs, shuffle=False, batch_size=1)
+        model.fit(batches, verbose=0)
+        found.append([*model.get_weights(), model.predict(batches, verbose=0)])
+    assert len({x["premise_tokens"].shape[1] for x, *_ in batches}) == 3
+    for ragged, fixed in zip(*found, strict=True):
+        assert_close(fixed, ragged, 1e-4)
+
+
 def test_a_ragged_model_of_a_user_s_opts_out_of_xla():
     for is_ragged in (False, True):
         pooling = nli_zoo.layers.Pooling()
