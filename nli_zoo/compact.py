@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 # A table's values are rounded to this share of their standard deviation, after which
-# each compresses to about four bits.
-_STEP = 0.25
+# each compresses to five or six bits.
+_STEP = 0.1
 _LEAST_TABLE_ROWS = 5_000
 
 

@@ -15,7 +15,7 @@ from nli_zoo.files import write_text
 
 WEAK_SPOTS = [
     "It leans on shared words, and misses who does what to whom: see the HANS figures.",
-    "It has learned its corpora's habits, such as that a negation means contradiction.",
+    "It learns the habits of its corpora's writers, whose hypotheses give labels away.",
     "It knows English alone, and the captions of photographs best.",
 ]
 LICENCE = (

@@ -95,6 +95,6 @@ def test_compaction_keeps_every_value_close_even_beside_an_outlier(scale, outlie
     packed = compact.pack({"a": ["é"]}, [table, table[1], np.float32(0.5)])
     found, row, number = compact.unpack(packed)
     assert (compact.describe(packed), number) == ({"a": ["é"]}, 0.5)
-    assert_close(found[1:], table[1:], 0.13 * table.std())
-    assert_close(found[0], table[0], 0.13 * table.std() + outlier * scale / 250)
+    assert_close(found[1:], table[1:], 0.051 * table.std())
+    assert_close(found[0], table[0], 0.051 * table.std() + outlier * scale / 250)
     assert_close(row, table[1], 0.01 * scale)
