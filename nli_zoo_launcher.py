@@ -4,6 +4,7 @@ It stands outside the package because importing `nli_zoo` imports TensorFlow, so
 whose start-up lines heed no setting and go straight to the file descriptor.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -15,6 +16,8 @@ def main() -> None:
     errors = os.dup(2)
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), 2)
+    # Imports make no garbage, yet collections would walk all that they make.
+    gc.disable()
     try:
         from nli_zoo.cli import command
     except KeyboardInterrupt:
@@ -22,5 +25,7 @@ def main() -> None:
     finally:
         os.dup2(errors, 2)
         os.close(errors)
+    gc.freeze()
+    gc.enable()
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
     command.main()

@@ -12,6 +12,13 @@ _KINDS = {
     "The zoo, on gold pairs alone": "#0072b2",
     "Transformer": "#555555",
 }
+_LABELLED_ON_THE_LEFT = (
+    "tbcnn_pair",
+    "tbcnn_align",
+    "esim",
+    "attention_lstm",
+    "word_by_word_attention",
+)
 _FLOOR = 70  # Anything lower is drawn here, so that the rest can be told apart.
 
 
@@ -32,9 +39,22 @@ def draw(figures: list[dict[str, Any]], path: Path) -> None:
             else 2
         ]
         is_low = row["accuracy"] < _FLOOR
-        axes.scatter(*place, c=_KINDS[kind], marker="v" if is_low else "o", label=kind)
+        axes.scatter(
+            *place,
+            c=_KINDS[kind],
+            marker="v" if is_low else "o",
+            label=None if is_low else kind,
+        )
         text = f"{name} ({row['accuracy']:.0f})" if is_low else name
-        axes.annotate(text, place, (5, -2), textcoords="offset points", fontsize=7.5)
+        on_left = name in _LABELLED_ON_THE_LEFT
+        axes.annotate(
+            text,
+            place,
+            (-5 if on_left else 5, -2),
+            textcoords="offset points",
+            ha="right" if on_left else "left",
+            fontsize=7.5,
+        )
     axes.set(
         xscale="log",
         xlabel="Pairs a second, from raw text",

@@ -1,5 +1,6 @@
 """Times contenders side by side."""
 
+import gc
 import itertools
 import statistics
 import time
@@ -16,6 +17,7 @@ def pairs_per_second(
     """Returns medians over rounds. Jobs take turns, so that noise falls on all."""
     rates: dict[tuple[str, str], list[float]] = {key: [] for key in work}
     for _ in range(1 + rounds):
+        gc.freeze()  # Or whoever sets off a collection pays for everyone's graphs.
         for key, (run, count) in work.items():
             started = time.perf_counter()
             run()

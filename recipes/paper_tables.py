@@ -51,7 +51,7 @@ def mou(*heuristics: str, **options: Any) -> Settings:
 # The first nine are Table 3. A row with a model's own name has its recipe's settings.
 ROWS = {
     "unlexicalized_features": (50.4, tuned("unlexicalized_features")),
-    "lexicalized_features": (78.2, tuned("lexicalized_features")),
+    "lexicalized_plain": (78.2, tuned("lexicalized_features", mark_shared=False)),
     "bow_cat": (75.3, bowman("bow")),
     "rnn_cat": (72.2, bowman("rnn")),
     "lstm_cat": (77.6, bowman("lstm", epochs=8)),
@@ -64,6 +64,7 @@ ROWS = {
         mou("difference", "product", child_weights="none"),
     ),
     "hypothesis_only": (None, tuned("lstm")),
+    "lexicalized_features": (None, tuned("lexicalized_features")),
     "bow": (None, tuned("bow")),
     "rnn": (None, tuned("rnn")),
     "lstm": (None, tuned("lstm")),

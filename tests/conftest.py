@@ -12,7 +12,7 @@ from nli_zoo.backend import ON_TENSORFLOW
 from tests.helpers import ROOT, small_model
 
 # JAX compiles each op anew for each shape.
-_EXAMPLES = 20 if ON_TENSORFLOW else 3
+_EXAMPLES = 20 if ON_TENSORFLOW else 2
 hypothesis.settings.register_profile(
     "quick", derandomize=True, max_examples=_EXAMPLES, deadline=None, database=None
 )

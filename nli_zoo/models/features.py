@@ -10,6 +10,7 @@ from nli_zoo.text.tags import OPEN_CLASSES
 
 UNLEXICALIZED_TUNED = {"epochs": 2, "learning_rate": 5e-2}
 LEXICALIZED_TUNED = {
+    "options": {"mark_shared": True},
     "epochs": 2,
     "batch_size": 128,
     "learning_rate": 2e-3,

@@ -140,11 +140,15 @@ def test_compiles_for_xla_and_a_tpu_and_matches_its_ragged_scores(case, model, s
     pairs = sample.test.take(range(5)) + Pairs(*SHORT, ["neutral"])
     batches = compiled.dataset(pairs, shuffle=False, batch_size=8)
     expected = scores(model, pairs.premises, pairs.hypotheses)
-    assert_close(compiled.predict(batches, verbose=0), expected, 1e-4)
-
     optimizer.build(compiled.trainable_variables)
-    step = tf.function(compiled.train_step, jit_compile=True, autograph=False)
-    assert np.isfinite(step(batch := next(iter(batches)))["loss"])
+
+    @tf.function(jit_compile=True, autograph=False)
+    def step(batch):
+        return compiled(batch[0]), compiled.train_step(batch)["loss"]
+
+    found, loss = step(batch := next(iter(batches)))
+    assert_close(found[: len(pairs)], expected, 1e-4)
+    assert np.isfinite(loss)
     assert_differ(compiled.trainable_weights[-1], model.trainable_weights[-1])
     assert not unknown_to_tpus(step.get_concrete_function(batch).graph)
 

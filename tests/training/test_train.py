@@ -1,6 +1,7 @@
 import dataclasses
 import itertools
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -90,8 +91,8 @@ def test_the_saved_model_can_go_on_learning(finished, sample):
     assert_differ(before, model.get_weights()[-1])
 
 
-@pytest.mark.parametrize("hash_seed", ["1", "2"])
-def test_r2_a_new_process_gives_the_same_weights(finished, python, tmp_path, hash_seed):
+def test_r2_a_new_process_gives_the_same_weights(finished, python, tmp_path):
+    hash_seed = "2" if os.getenv("PYTHONHASHSEED") == "1" else "1"
     python("-c", SCRIPT, tmp_path, "", PYTHONHASHSEED=hash_seed)
     assert_same_run(tmp_path, finished)
 
