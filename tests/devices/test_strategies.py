@@ -2,7 +2,6 @@ import contextlib
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 from unittest import mock
@@ -13,6 +12,7 @@ import tensorflow as tf
 
 import nli_zoo
 from nli_zoo.training import get_strategy
+from tests.devices.private_network import private_network
 from tests.devices.tpu_ops import unknown_to_tpus
 from tests.helpers import ROOT, SAMPLE, assert_close, wait_until
 
@@ -22,18 +22,16 @@ REPLICAS = ["-m", "tests.devices.replicas"]
 @contextlib.contextmanager
 def two_workers(arguments, logs):
     """Starts a process for each list of arguments, as one cluster on loopback."""
-    with socket.socket() as first, socket.socket() as second:
-        for each in (first, second):
-            each.bind(("127.0.0.1", 0))
-        addresses = [f"127.0.0.1:{each.getsockname()[1]}" for each in (first, second)]
+    addresses = ["127.0.0.1:23450", "127.0.0.1:23451"]
     with contextlib.ExitStack() as stack:
+        inside = stack.enter_context(private_network())
         workers = []
         for index, own in enumerate(arguments):
             task = {"type": "worker", "index": index}
             config = json.dumps({"cluster": {"worker": addresses}, "task": task})
             log = stack.enter_context((logs / f"{index}.log").open("w"))
             worker = subprocess.Popen(
-                [sys.executable, *map(str, own)],
+                [*inside, sys.executable, *map(str, own)],
                 cwd=ROOT,
                 env=os.environ | {"TF_CONFIG": config, "no_proxy": "127.0.0.1"},
                 stdout=log,
