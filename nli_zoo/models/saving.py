@@ -88,7 +88,7 @@ def as_model(model: ModelOrPath) -> PairClassifier:
 
 def fingerprint(model: PairClassifier) -> str:
     """Returns a digest of a model's weights and text handling."""
-    digest = hashlib.sha256(json.dumps(model.preprocessor.get_config()).encode())
+    digest = hashlib.sha256(model.preprocessor.digest().encode())
     for weight in model.get_weights():
         digest.update(weight.tobytes())
     return digest.hexdigest()[:16]

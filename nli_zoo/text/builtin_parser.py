@@ -18,7 +18,7 @@ from nli_zoo.text.blocks import in_blocks
 from nli_zoo.text.parser_network import ParserNetwork
 from nli_zoo.text.sentences import TaggedWords, places_of
 from nli_zoo.text.tokenizer import tokenize
-from nli_zoo.text.trees import Trees
+from nli_zoo.text.trees import Trees, starts_of
 
 BUILTIN = "builtin"
 # Longer texts are parsed in pieces, which keeps the cost linear.
@@ -105,7 +105,7 @@ class BuiltinParser:
             scores = self.network(places.with_values(own), tf.gather(table, distinct))
             found = [tf.argmax(scores[field], axis=1, output_type=tf.int32)]
             if field == "relations":
-                parents, is_root = _choose_parents(scores["heads"], _starts(places))
+                parents, is_root = _choose_parents(scores["heads"], starts_of(places))
                 found.append(tf.where(is_root, -1, tf.gather(places.values, parents)))
             return places.values, tf.stack(found, axis=1)
 
@@ -115,7 +115,7 @@ class BuiltinParser:
         if field == "tags":
             return TaggedWords(words, words.with_values(names))
         is_root = found[:, 1] < 0
-        heads = tf.where(is_root, -1, found[:, 1] - _starts(words))
+        heads = tf.where(is_root, -1, found[:, 1] - starts_of(words))
         relations = tf.where(is_root, "ROOT", names)
         return Trees(words, words.with_values(heads), words.with_values(relations))
 
@@ -132,11 +132,6 @@ def _open(packed: bytes) -> tuple[dict[str, Any], ParserNetwork]:
     return description, outside_scopes(make)
 
 
-def _starts(rows: tf.RaggedTensor) -> tf.Tensor:
-    """Returns, for each flat value, where its row starts."""
-    return tf.gather(tf.cast(rows.row_starts(), tf.int32), rows.value_rowids())
-
-
 def _cut(words: tf.RaggedTensor) -> tf.RaggedTensor:
     """Cuts each over-long row into sentences, and any over-long sentence anywhere."""
 
@@ -148,8 +143,8 @@ def _cut(words: tf.RaggedTensor) -> tf.RaggedTensor:
     is_long = tf.gather(words.row_lengths() > LONGEST_PIECE, words.value_rowids())
     is_end = tf.reduce_any(words.values[:, None] == [".", "!", "?"], axis=1)
     follows_end = tf.roll(is_end, 1, axis=0) & ~is_end
-    sentences = cut_before((places == _starts(words)) | (is_long & follows_end))
-    return cut_before((places - _starts(sentences)) % LONGEST_PIECE == 0)
+    sentences = cut_before((places == starts_of(words)) | (is_long & follows_end))
+    return cut_before((places - starts_of(sentences)) % LONGEST_PIECE == 0)
 
 
 def _choose_parents(arcs: tf.Tensor, starts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

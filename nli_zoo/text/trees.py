@@ -91,10 +91,14 @@ def reaches_root(heads: tf.RaggedTensor) -> tf.RaggedTensor:
     return heads.with_values(_ancestors(parents, tf.ones_like(parents, tf.bool)) < 0)
 
 
+def starts_of(rows: tf.RaggedTensor) -> tf.Tensor:
+    """Returns, for each flat value, where its row starts."""
+    return tf.gather(tf.cast(rows.row_starts(), tf.int32), rows.value_rowids())
+
+
 def _parents(heads: tf.RaggedTensor) -> tf.Tensor:
     """Returns heads as indices into the flat values."""
-    starts = tf.gather(tf.cast(heads.row_starts(), tf.int32), heads.value_rowids())
-    return tf.where(heads.values < 0, -1, heads.values + starts)
+    return tf.where(heads.values < 0, -1, heads.values + starts_of(heads))
 
 
 def _ancestors(parents: tf.Tensor, skipped: tf.Tensor) -> tf.Tensor:
@@ -110,7 +114,7 @@ def _remove(trees: Trees, leaves: tf.Tensor) -> Trees:
     stays = trees.heads.with_values(~leaves)
     counts = tf.cumsum(tf.cast(~leaves, tf.int32))
     before = tf.concat([[0], counts], axis=0)
-    row_starts = tf.gather(before, tf.gather(stays.row_starts(), stays.value_rowids()))
+    row_starts = tf.gather(before, starts_of(stays))
     parents = _ancestors(_parents(trees.heads), leaves)
     renumbered = tf.gather(before, tf.maximum(parents, 0)) - row_starts
     heads = trees.heads.with_values(tf.where(parents < 0, -1, renumbered))
