@@ -39,6 +39,11 @@ def require_tensorflow_backend(what: str) -> None:
         )
 
 
+def has_gpu() -> bool:
+    """Tells whether TensorFlow has a GPU to run on."""
+    return ON_TENSORFLOW and bool(tf.config.get_visible_devices("GPU"))
+
+
 def traced(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
     """Returns `function` as one graph, which is made when it is first needed.
 

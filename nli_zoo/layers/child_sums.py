@@ -1,4 +1,4 @@
-"""`TreeConv`'s two kernels for each word's sum of what its children send."""
+"""`TreeConv`'s two kernels, which add to each word what its children send."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from keras import ops
 
 from nli_zoo.backend import tf
 from nli_zoo.layers.base import Tensor
-from nli_zoo.layers.routing import gather_rows, sum_rows, take
+from nli_zoo.layers.routing import gather_rows, stable_order, sum_rows, take
 
 _BLOCK = 64
 
@@ -35,48 +35,66 @@ class Forest(NamedTuple):
         return words if self.rows is None else take(self.rows, words)
 
 
-def ragged_sums(forest: Forest, kernels: Tensor, gates: Tensor | None) -> Tensor:
+def ragged_sums(
+    forest: Forest, own: Tensor, kernels: Tensor, gates: Tensor | None
+) -> Tensor:
     """Works once on each distinct (relation, row). Its shapes depend on the data.
 
     Args:
         forest: The words.
+        own: What each row of `forest.table` gives to its own words.
         kernels: A matrix for each relation, or one for all.
         gates: With one matrix, a vector for each relation.
     """
-    children = tf.where(forest.parents >= 0)[:, 0]
-    size = tf.shape(forest.table, tf.int64)[0]
-    keys, index = tf.unique(
-        tf.cast(tf.gather(forest.relations, children), tf.int64) * size
-        + tf.cast(forest.rows_of(children), tf.int64)
-    )
-    relations, rows = tf.cast(keys // size, tf.int32), keys % size
+    count, size = tf.size(forest.parents), tf.shape(forest.table)[0]
+    children = tf.cast(tf.where(forest.parents >= 0)[:, 0], tf.int32)
+    parents = take(forest.parents, children)
+    if gates is not None and forest.rows is None:  # Nothing repeats.
+        return own + sum_rows(_gated(forest, kernels, gates), children, parents, count)
+
+    sources = tf.cast(forest.rows_of(tf.range(count)), tf.int32)
+    stride = tf.cast(size, tf.int64)
+    keys = tf.cast(forest.relations, tf.int64) * stride + tf.cast(sources, tf.int64)
+    keys, index = tf.unique(take(keys, children))
+    relations, rows = tf.cast(keys // stride, tf.int32), keys % stride
     if gates is not None:
-        messages = tf.gather(tf.matmul(forest.table, kernels), rows)
-        messages *= tf.gather(gates, relations)
+        distinct = forest._replace(rows=rows, relations=relations)
+        messages = [_gated(distinct, kernels, gates)]
     else:
-        order, count = tf.argsort(relations, stable=True), kernels.shape[0]
-        sizes = tf.math.unsorted_segment_sum(tf.ones_like(relations), relations, count)
-        grouped = tf.gather(forest.table, tf.gather(rows, order))
-        groups = tf.split(grouped, sizes, num=count)
-        messages = tf.concat(list(map(tf.matmul, groups, tf.unstack(kernels))), axis=0)
-        index = tf.gather(tf.math.invert_permutation(order), index)
-    parents = tf.gather(forest.parents, children)
-    return sum_rows(messages, index, parents, tf.size(forest.parents))
+        kinds = kernels.shape[0]
+        order = stable_order(relations, kinds)
+        sizes = tf.math.unsorted_segment_sum(tf.ones_like(relations), relations, kinds)
+        grouped = gather_rows(forest.table, take(rows, order))
+        groups = tf.split(grouped, sizes, num=kinds)
+        messages = list(map(tf.matmul, groups, tf.unstack(kernels)))
+        index = take(tf.math.invert_permutation(order), index)
+
+    # A word's own term is one more message, so that all the words take a single pass.
+    sources = tf.concat([sources, size + index], 0)
+    targets = tf.concat([tf.range(count), parents], 0)
+    return sum_rows(tf.concat([own, *messages], 0), sources, targets, count)
 
 
-def fixed_sums(forest: Forest, kernels: Tensor, gates: Tensor | None) -> Tensor:
+def fixed_sums(
+    forest: Forest, own: Tensor, kernels: Tensor, gates: Tensor | None
+) -> Tensor:
     """The same sums, on any backend, in shapes that the data does not change."""
     count, parents = ops.shape(forest.parents)[0], forest.parents
     if gates is not None:
-        messages = forest.for_words(ops.matmul(forest.table, kernels))
-        messages *= gather_rows(gates, forest.relations)
+        messages = _gated(forest, kernels, gates)
     else:
         words, relations, is_used = _pack(forest, kernels.shape[0])
         blocks = take(forest.table, forest.rows_of(words))
         messages = ops.matmul(blocks, take(kernels, relations))
         messages = ops.reshape(messages, (-1, kernels.shape[-1]))
         parents = ops.reshape(ops.where(is_used, take(parents, words), -1), (-1,))
-    return ops.segment_sum(messages, parents, count)  # It drops what goes to -1.
+    # The sum drops what goes to -1.
+    return forest.for_words(own) + ops.segment_sum(messages, parents, count)
+
+
+def _gated(forest: Forest, kernel: Tensor, gates: Tensor) -> Tensor:
+    messages = forest.for_words(ops.matmul(forest.table, kernel))
+    return messages * gather_rows(gates, forest.relations)
 
 
 def _pack(forest: Forest, num_relations: int) -> tuple[Tensor, Tensor, Tensor]:

@@ -5,7 +5,7 @@ import functools
 from nli_zoo.backend import tf
 from nli_zoo.layers.base import Batch, Tensor, is_ragged
 from nli_zoo.layers.modes import checked, is_serving
-from nli_zoo.layers.routing import gather_rows, with_empty_rows
+from nli_zoo.layers.routing import gather_rows, sum_rows, take, with_gradient
 
 
 class RaggedLayout:
@@ -65,8 +65,22 @@ class RaggedLayout:
         if mode == "last":
             last = tf.where(self.lengths > 0, self.splits[1:], 0)
             return gather_rows(tf.pad(values, [[1, 0], [0, 0]]), last)
-        # The sorted ops are twice as fast as the unsorted ones.
-        reduce = tf.math.segment_max if mode == "max" else tf.math.segment_sum
-        pooled = with_empty_rows(reduce(values, self.sentence), tf.size(self.lengths))
+        count = tf.size(self.lengths)
+        if mode == "sum":
+            pooled = sum_rows(values, None, self.sentence, count)
+        else:
+            pooled = self._greatest(values, count)
         pooled.set_shape((self._batch.shape[0], values.shape[-1]))
         return pooled
+
+    def _greatest(self, values: Tensor, count: Tensor) -> Tensor:
+        # The sorted op is twice as fast as the unsorted, but drops empty last rows.
+        found = tf.math.segment_max(values, self.sentence)
+        found = tf.pad(found, [[0, count - tf.shape(found)[0]], [0, 0]])
+
+        def gradient(upstream: Tensor) -> Tensor:
+            winners = tf.cast(values == take(found, self.sentence), values.dtype)
+            ties = tf.maximum(sum_rows(winners, None, self.sentence, count), 1)
+            return winners * take(upstream / ties, self.sentence)
+
+        return with_gradient(lambda _: tf.identity(found), values, gradient)

@@ -8,7 +8,7 @@ import keras
 from keras import ops
 
 from nli_zoo.arguments import check_choice, check_positive
-from nli_zoo.backend import ON_TENSORFLOW, tf
+from nli_zoo.backend import has_gpu
 from nli_zoo.layers.base import (
     SentenceLayer,
     Tensor,
@@ -212,11 +212,6 @@ class Recurrent(SentenceLayer):
             "bidirectional": self.bidirectional,
             "return_memory": self.return_memory,
         }
-
-
-def has_gpu() -> bool:
-    """Tells whether TensorFlow has a GPU to run on."""
-    return ON_TENSORFLOW and bool(tf.config.get_visible_devices("GPU"))
 
 
 def _on_cudnn(cell: keras.layers.LSTMCell) -> Callable[..., Any]:

@@ -1,7 +1,8 @@
-"""Moves rows about, with cheaper gradients than TensorFlow's own.
+"""Moves rows about and adds them up, faster than TensorFlow's plain ops do on a CPU.
 
-The stock gradient of a gather is an unsorted segment sum. On a CPU it is faster to sort
-the indices, and use the sorted one.
+Gathering rows and taking their `unsorted_segment_sum` is a product with a sparse matrix
+of ones. On a CPU that product is five times as fast: it is one vectorized pass, on all
+threads. The gradient of a gather is such a sum too.
 """
 
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from typing import Any
 
 from keras import ops
 
-from nli_zoo.backend import ON_TENSORFLOW, tf
+from nli_zoo.backend import ON_TENSORFLOW, has_gpu, tf
 from nli_zoo.layers.base import Tensor
 from nli_zoo.layers.modes import wants_own_gradients
 
@@ -23,49 +24,85 @@ def take(values: Any, indices: Tensor) -> Tensor:
 
 def gather_rows(values: Tensor, sources: Tensor) -> Tensor:
     """`take`, for flat `sources`."""
-    return _with_gradient(
+    return with_gradient(
         lambda rows: take(rows, sources),
         values,
-        lambda upstream: _send_back(upstream, values, sources),
+        lambda upstream: sum_rows(upstream, None, sources, tf.shape(values)[0]),
     )
 
 
 def permute_rows(values: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
     """Returns `values[order]`, where `order` is a permutation with that `inverse`."""
-    return _with_gradient(
+    return with_gradient(
         lambda rows: take(rows, order), values, lambda upstream: take(upstream, inverse)
     )
 
 
-def sum_rows(values: Tensor, sources: Tensor, targets: Tensor, count: Tensor) -> Tensor:
-    """Adds each `values[sources[i]]` to row `targets[i]` of `count` zero rows."""
-    return _with_gradient(
-        lambda rows: tf.math.unsorted_segment_sum(take(rows, sources), targets, count),
-        values,
-        lambda upstream: _send_back(upstream, values, sources, targets),
-    )
+def sum_rows(
+    values: Tensor, sources: Tensor | None, targets: Tensor, count: Tensor
+) -> Tensor:
+    """Returns `count` sums. Row `targets[i]` gets `values[sources[i]]`, or row `i`."""
+    if values.dtype != tf.float32 or has_gpu():
+        chosen = values if sources is None else take(values, sources)
+        return tf.math.unsorted_segment_sum(chosen, targets, count)
+
+    def product(rows: Tensor) -> Tensor:
+        height = tf.maximum(count, 1)  # With no rows, the op crashes the process.
+        matrix = _by_target(targets, height)
+        if sources is not None:
+            order = _entries(matrix)
+            shape = height, tf.shape(rows)[0]
+            matrix = _ones(take(targets, order), take(sources, order), shape)
+        sums = tf.raw_ops.SparseMatrixMatMul(a=matrix, b=rows)[:count]
+        sums.set_shape((None, rows.shape[1]))
+        return sums
+
+    def gradient(upstream: Tensor) -> Tensor:
+        if sources is None:
+            return gather_rows(upstream, targets)
+        return sum_rows(upstream, targets, sources, tf.shape(values)[0])
+
+    return with_gradient(product, values, gradient)
 
 
-def with_empty_rows(segments: Tensor, count: Tensor) -> Tensor:
-    """Restores the empty last rows that a sorted segment op leaves out."""
-    return tf.pad(segments, [[0, count - tf.shape(segments)[0]], [0, 0]])
+def stable_order(keys: Tensor, count: Tensor) -> Tensor:
+    """`tf.argsort(keys, stable=True)` for keys below `count`, in linear time."""
+    if has_gpu():
+        return tf.argsort(keys, stable=True)
+    return _entries(_by_target(keys, count))
 
 
-def _with_gradient(
+def with_gradient(
     function: Callable[[Tensor], Tensor],
     values: Tensor,
     gradient: Callable[[Tensor], Tensor],
 ) -> Tensor:
+    """Returns `function(values)`, with a hand-written gradient where that is of use."""
     if not wants_own_gradients() or len(values.shape) != 2:
         return function(values)
     values = tf.convert_to_tensor(values)
     return tf.custom_gradient(lambda rows: (function(rows), gradient))(values)
 
 
-def _send_back(
-    upstream: Tensor, values: Tensor, sources: Tensor, targets: Tensor | None = None
-) -> Tensor:
-    order = tf.argsort(sources, stable=True)
-    rows = order if targets is None else tf.gather(targets, order)
-    sums = tf.math.segment_sum(tf.gather(upstream, rows), tf.gather(sources, order))
-    return with_empty_rows(sums, tf.shape(values)[0])
+def _by_target(targets: Tensor, count: Tensor) -> Tensor:
+    """Returns the matrix with a one at each `[targets[i], i]`."""
+    # A matrix is made from sorted rows. Transposing one is a counting sort.
+    size = tf.size(targets)
+    matrix = _ones(tf.range(size), targets, (size, count))
+    return tf.raw_ops.SparseMatrixTranspose(input=matrix, type=tf.float32)
+
+
+def _entries(matrix: Tensor) -> Tensor:
+    """Returns the column of each one, row by row."""
+    return tf.raw_ops.CSRSparseMatrixComponents(
+        csr_sparse_matrix=matrix, index=0, type=tf.float32
+    ).col_inds
+
+
+def _ones(rows: Tensor, columns: Tensor, shape: tuple[Any, Any]) -> Tensor:
+    places = [tf.cast(each, tf.int64) for each in (rows, columns)]
+    return tf.raw_ops.SparseTensorToCSRSparseMatrix(
+        indices=tf.stack(places, axis=1),
+        values=tf.ones(tf.shape(rows)),
+        dense_shape=tf.cast(shape, tf.int64),
+    )

@@ -171,13 +171,13 @@ class TreeConv(SentenceLayer):
         )
 
         if self.use_head:
-            outputs = forest.for_words(ops.matmul(table, self.parent_kernel))
+            own = ops.matmul(table, self.parent_kernel)
+        else:
+            own = affine(table, self.parent_kernel, bias)
+        outputs = self._with_children(forest, own, is_ragged(inputs[0]))
+        if self.use_head:
             outputs += gather_rows(self.relation_biases + bias, relations)
             outputs += self._from_heads(forest)
-        else:
-            outputs = forest.for_words(affine(table, self.parent_kernel, bias))
-        if self.child_weights != "none":
-            outputs += self._from_children(forest, is_ragged(inputs[0]))
         return layout.restore(self.activation(outputs))
 
     def _from_heads(self, forest: Forest) -> Tensor:
@@ -189,16 +189,16 @@ class TreeConv(SentenceLayer):
         sources = forest.rows_of(ops.maximum(forest.parents, 0))
         return gather_rows(ops.matmul(forest.table, self.head_kernel), sources) * gates
 
-    def _from_children(self, forest: Forest, ragged: bool) -> Tensor:
+    def _with_children(self, forest: Forest, own: Tensor, ragged: bool) -> Tensor:
+        if self.child_weights == "none":
+            return forest.for_words(own)
+        sums = ragged_sums if ragged else fixed_sums
         if self.child_weights == "gate":
-            # With no table nothing repeats, so there is nothing to save.
-            sums = ragged_sums if ragged and forest.rows is not None else fixed_sums
             kernel = ops.convert_to_tensor(self.child_kernel)
-            return sums(forest, kernel, self.relation_gates * self.child_scale)
+            return sums(forest, own, kernel, self.relation_gates * self.child_scale)
         if self.child_scale != 1:
             forest = forest._replace(table=forest.table * self.child_scale)
-        sums = ragged_sums if ragged else fixed_sums
-        return sums(forest, ops.convert_to_tensor(self.relation_kernels), None)
+        return sums(forest, own, ops.convert_to_tensor(self.relation_kernels), None)
 
     def _check(
         self, layout: Layout, heads: Tensor, relations: Tensor

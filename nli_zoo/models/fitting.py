@@ -9,11 +9,10 @@ import keras
 import numpy as np
 from keras import ops
 
-from nli_zoo.backend import ON_TENSORFLOW, tf
+from nli_zoo.backend import ON_TENSORFLOW, has_gpu, tf
 from nli_zoo.data.batching import Batching
 from nli_zoo.layers import Recurrent
 from nli_zoo.layers.base import Tensor
-from nli_zoo.layers.recurrent import has_gpu
 from nli_zoo.models.parts import leaf_layers
 
 

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import keras
 
-from nli_zoo.backend import outside_scopes, require_tensorflow_backend, tf
+from nli_zoo.backend import has_gpu, outside_scopes, require_tensorflow_backend, tf
 from nli_zoo.files import staging
-from nli_zoo.layers.recurrent import has_gpu
 from nli_zoo.models.adapting import copy_of
 from nli_zoo.models.classifier import PairClassifier
 from nli_zoo.models.parts import leaf_layers
