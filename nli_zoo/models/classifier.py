@@ -33,7 +33,6 @@ from nli_zoo.text.preprocessor import parse_texts
 from nli_zoo.text.tokenizer import TEXTS_PER_SLICE
 
 FORMAT_VERSION = 1
-_PAIRS_PER_MATCH = 1_024
 _PARSER_FILE = "parser.npz"
 
 
@@ -221,14 +220,11 @@ class PairClassifier(PairModel):
                 + " and ".join(f"{each.dtype}{list(each.shape)}" for each in sides)
                 + "."
             )
-        sides = list(np.broadcast_arrays(*sides))
-        scores = np.empty((len(sides[0]), len(self.labels)))
-        for start in range(0, len(scores), _PAIRS_PER_MATCH):
-            batch = slice(start, start + _PAIRS_PER_MATCH)
-            scores[batch] = self._graph("match")(
-                *(tf.constant(each[batch], tf.float32) for each in sides)
-            )
-        return self._predictions(scores)
+        firsts, seconds = (np.arange(len(each)) for each in sides)
+        rows = np.stack(np.broadcast_arrays(firsts, len(firsts) + seconds), axis=1)
+        vectors = tf.constant(np.concatenate(sides, dtype=np.float32))
+        scores = self._graph("match")(vectors, tf.constant(rows, tf.int64))
+        return self._predictions(scores.numpy())
 
     def attention(self, premise: str, hypothesis: str) -> Attention:
         """Returns the words of one pair, and the attention that each was given.

@@ -56,10 +56,16 @@ def encode(model: keras.Model, sentences: Sentences) -> tf.Tensor:
 
 
 @serving()
-def match(model: keras.Model, premises: tf.Tensor, hypotheses: tf.Tensor) -> tf.Tensor:
-    """Returns probabilities for pairs of vectors from `encode`."""
+def match(model: keras.Model, vectors: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
+    """Like `score`, from the vectors that `encode` gave."""
     rest = keras.Function(model.get_layer(SENTENCE_VECTORS).output, model.output)
-    return rest([premises, hypotheses])
+
+    def work(chosen: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        sides = tf.unstack(tf.gather(rows, chosen), num=2, axis=1)
+        return chosen, rest([tf.gather(vectors, each) for each in sides])
+
+    spec = tf.TensorSpec(model.output.shape)
+    return in_blocks(work, tf.ones_like(rows[:, 0]), _PAIRS_PER_MATCH, spec)
 
 
 def score_words(
@@ -67,16 +73,9 @@ def score_words(
 ) -> tf.Tensor:
     """Like `score`, from what `tokenize` gave. A sentence encoder reads each once."""
     sentences = model.preprocessor.words_to_ids(words)
-    if not has_encoder(model):
-        return score(model, sentences, rows)
-    vectors = encode(model, sentences)
-
-    def work(chosen: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        sides = tf.unstack(tf.gather(rows, chosen), num=2, axis=1)
-        return chosen, match(model, *(tf.gather(vectors, each) for each in sides))
-
-    spec = tf.TensorSpec(model.output.shape)
-    return in_blocks(work, tf.ones_like(rows[:, 0]), _PAIRS_PER_MATCH, spec)
+    if has_encoder(model):
+        return match(model, encode(model, sentences), rows)
+    return score(model, sentences, rows)
 
 
 def _classify(model: keras.Model, texts: tf.Tensor) -> tf.Tensor:
@@ -89,11 +88,12 @@ def graph(model: keras.Model, name: str) -> Callable[..., Any]:
     require_tensorflow_backend("Working on text")
     kind = model.preprocessor.kind
     ids = kind(*[tf.RaggedTensorSpec([None, None], tf.int32)] * len(kind._fields))
+    rows = tf.TensorSpec([None, 2], tf.int64)
     if name == "classify":
         return traced(partial(_classify, model), tf.TensorSpec([None, 2], tf.string))
     if name == "score":
-        return traced(partial(score, model), ids, tf.TensorSpec([None, 2], tf.int64))
+        return traced(partial(score, model), ids, rows)
     if name == "encode":
         return traced(partial(encode, model), ids)
     vectors = tf.TensorSpec(model.get_encoder().output.shape)
-    return traced(partial(match, model), vectors, vectors)
+    return traced(partial(match, model), vectors, rows)

@@ -83,8 +83,8 @@ def _match(model: PairClassifier, request: Tensors, errors: Errors) -> Tensors:
         size = tf.reduce_sum(tf.abs(request[side]), axis=1)
         is_bad = ~tf.math.is_finite(size) | (size == 0)
         errors.add(side, is_bad, "is not the vector of a text")
-    vectors = (_if_clear(request[side], errors) for side in SIDES)
-    return _labelled(model, inference.match(model, *vectors), errors)
+    vectors = tf.concat([_if_clear(request[side], errors) for side in SIDES], axis=0)
+    return _labelled(model, inference.match(model, vectors, _halves(errors)), errors)
 
 
 def _classify_parsed(
@@ -92,10 +92,14 @@ def _classify_parsed(
 ) -> Tensors:
     read = partial(_read_parse, model.preprocessor.kind, request)
     sentences = concatenate([read(side, errors) for side in SIDES])
+    ids = model.preprocessor.to_ids(sentences)
+    return _labelled(model, inference.score(model, ids, _halves(errors)), errors)
+
+
+def _halves(errors: Errors) -> tf.Tensor:
+    """Returns each pair's two rows, where all the premises come first."""
     count = tf.size(errors.messages)
-    rows = tf.range(count)[:, None] + [0, count]
-    scores = inference.score(model, model.preprocessor.to_ids(sentences), rows)
-    return _labelled(model, scores, errors)
+    return tf.range(count)[:, None] + [0, count]
 
 
 def _labelled(model: PairClassifier, scores: tf.Tensor, errors: Errors) -> Tensors:
