@@ -8,6 +8,7 @@ from keras import ops
 
 from nli_zoo.backend import ON_TENSORFLOW, tf
 from nli_zoo.layers.base import Tensor
+from nli_zoo.layers.modes import is_serving
 
 
 def affine(rows: Tensor, kernel: Any, bias: Any) -> Tensor:
@@ -17,11 +18,20 @@ def affine(rows: Tensor, kernel: Any, bias: Any) -> Tensor:
     return ops.matmul(rows, kernel) - ops.negative(bias)[None]
 
 
-def dot_all(first: Tensor, second: Tensor) -> Tensor:
-    """Returns `[batch, i, j]`: the dot product of each `first[i]` and `second[j]`."""
-    if ON_TENSORFLOW:  # This way, nothing is copied to be transposed.
-        return tf.matmul(first, second, transpose_b=True)
-    return ops.einsum("bik,bjk->bij", first, second)
+def batch_matmul(first: Tensor, second: Tensor, *, transpose: bool = False) -> Tensor:
+    """Returns `first[b] @ second[b]` for each `b`, or with `second[b]` transposed."""
+    if not ON_TENSORFLOW:
+        return ops.matmul(first, ops.swapaxes(second, 1, 2) if transpose else second)
+    if _shuns_onednn(first):
+        return tf.raw_ops.BatchMatMulV3(
+            x=first, y=second, Tout=first.dtype, adj_y=transpose
+        )
+    return tf.matmul(first, second, transpose_b=transpose)
+
+
+def _shuns_onednn(values: Tensor) -> bool:
+    """Its set-up for each new shape takes longer than all the rest of a lone pair."""
+    return is_serving() and values.dtype == "float32"
 
 
 def widened(values: Tensor) -> Tensor:
@@ -33,9 +43,12 @@ def widened(values: Tensor) -> Tensor:
 def masked_softmax(scores: Tensor, real: Tensor) -> Tensor:
     """A softmax over the last axis's real places. Where there are none, all are 0."""
     wide = widened(scores)
-    # Keras's own warns of a sentence with one word.
-    softmax = tf.nn.softmax if ON_TENSORFLOW else ops.softmax
-    weights = softmax(ops.where(real, wide, ops.cast(-1e30, wide.dtype)))
+    wide = ops.where(real, wide, ops.cast(-1e30, wide.dtype))
+    if _shuns_onednn(wide):
+        weights = ops.exp(wide - ops.max(wide, axis=-1, keepdims=True))
+        weights /= ops.sum(weights, axis=-1, keepdims=True)
+    else:  # Keras's own warns of a sentence with one word.
+        weights = (tf.nn.softmax if ON_TENSORFLOW else ops.softmax)(wide)
     return ops.cast(weights, scores.dtype) * ops.cast(real, scores.dtype)
 
 

@@ -12,7 +12,7 @@ from nli_zoo.layers.base import (
     Tensor,
     like,
 )
-from nli_zoo.layers.functions import dot_all, masked_softmax
+from nli_zoo.layers.functions import batch_matmul, masked_softmax
 from nli_zoo.layers.layout import Layout, pair_layouts
 
 
@@ -49,7 +49,7 @@ class SoftAlignment(SentenceLayer):
             layouts[index % 2].pad(layouts[index % 2].flatten(each))
             for index, each in enumerate(inputs)
         ]
-        scores = dot_all(padded[-2], padded[-1])
+        scores = batch_matmul(padded[-2], padded[-1], transpose=True)
         weights = both_ways(scores, *layouts)
         return *weighted_means(layouts, weights, padded[:2]), *weights
 
@@ -72,7 +72,7 @@ def weighted_means(
 ) -> list[Batch]:
     """Returns, for each side's words, the other side's words under their weights."""
     return [
-        layout.restore(layout.unpad(ops.matmul(own, other)))
+        layout.restore(layout.unpad(batch_matmul(own, other)))
         for layout, own, other in zip(layouts, weights, reversed(padded), strict=True)
     ]
 

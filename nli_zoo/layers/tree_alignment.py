@@ -13,7 +13,7 @@ from nli_zoo.layers.base import (
     Tensor,
     like,
 )
-from nli_zoo.layers.functions import dot_all
+from nli_zoo.layers.functions import batch_matmul
 from nli_zoo.layers.layout import Layout, pair_layouts
 from nli_zoo.layers.routing import take
 from nli_zoo.layers.soft_alignment import alignment_spec, both_ways, weighted_means
@@ -73,7 +73,8 @@ class TreeAlignment(SentenceLayer):
             agree = ops.concatenate([agree, (agree[1] & agree[2])[None]], axis=0)
         agree = ops.cast(agree, self.compute_dtype)
 
-        scores = dot_all(*padded) * ops.exp(_HASTE * self.log_sharpness)
+        scores = batch_matmul(*padded, transpose=True)
+        scores *= ops.exp(_HASTE * self.log_sharpness)
         scores += ops.sum(agree * (_HASTE * self.bonus)[:, None, None, None], axis=0)
         weights = both_ways(scores, *layouts)
 

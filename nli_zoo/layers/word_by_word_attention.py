@@ -14,7 +14,7 @@ from nli_zoo.layers.base import (
     Shape,
     Tensor,
 )
-from nli_zoo.layers.functions import affine, masked_softmax, scan
+from nli_zoo.layers.functions import affine, batch_matmul, masked_softmax, scan
 from nli_zoo.layers.layout import pair_layouts
 
 
@@ -98,7 +98,7 @@ class WordByWordAttention(SentenceLayer):
             (summary, _), (query, is_real) = previous, word
             hidden = ops.tanh(keys + (query + ops.matmul(summary, recurrent))[:, None])
             weights = masked_softmax(ops.matmul(hidden, score)[..., 0], real & is_real)
-            attended = ops.matmul(weights[:, None], states)[:, 0]
+            attended = batch_matmul(weights[:, None], states)[:, 0]
             updated = attended + ops.tanh(ops.matmul(summary, carry))
             return ops.where(is_real, updated, summary), weights
 

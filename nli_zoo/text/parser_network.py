@@ -9,6 +9,7 @@ import keras
 
 from nli_zoo.backend import tf
 from nli_zoo.layers import RaggedDense, Recurrent
+from nli_zoo.layers.functions import batch_matmul
 from nli_zoo.layers.layout import layout_of
 from nli_zoo.layers.routing import gather_rows
 from nli_zoo.text.tokenizer import normalize
@@ -77,15 +78,12 @@ class ParserNetwork(keras.Model):
             self.roles(states[-1].values), self._parts, axis=1
         )
 
-        places = tf.range(tf.shape(layout.real)[1])
-        offsets = tf.clip_by_value(places - places[:, None], -_REACH, _REACH) + _REACH
-        offsets = tf.one_hot(offsets, 2 * _REACH + 1)
-        arcs = tf.matmul(layout.pad(seeks), layout.pad(offers), transpose_b=True)
-        arcs += tf.einsum("bio,ijo->bij", layout.pad(by_offset), offsets)
-        sentence = layout.sentence
-        arcs = layout.unpad(arcs) + tf.gather(
-            tf.where(layout.real, 0.0, -1e9), sentence
-        )
+        arcs = batch_matmul(layout.pad(seeks), layout.pad(offers), transpose=True)
+        places = tf.range(tf.size(layout.starts)) - layout.starts
+        offsets = tf.range(tf.shape(layout.real)[1]) - places[:, None]
+        offsets = tf.clip_by_value(offsets, -_REACH, _REACH) + _REACH
+        arcs = layout.unpad(arcs) + tf.gather(by_offset, offsets, batch_dims=1)
+        arcs += tf.gather(tf.where(layout.real, 0.0, -1e9), layout.sentence)
 
         if heads is None:
             heads = tf.argmax(arcs, axis=1, output_type=tf.int32)
