@@ -12,9 +12,9 @@ import tensorflow as tf
 
 import nli_zoo
 from nli_zoo.training import get_strategy
-from tests.devices.private_network import private_network
 from tests.devices.tpu_ops import unknown_to_tpus
 from tests.helpers import ROOT, SAMPLE, assert_close, wait_until
+from tests.private_network import private_network
 
 REPLICAS = ["-m", "tests.devices.replicas"]
 

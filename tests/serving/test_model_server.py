@@ -4,19 +4,18 @@ gRPC goes through a local socket. The server has no flag for the address of its 
 port, which is open for the length of the test.
 """
 
-import contextlib
+import json
 import shutil
-import socket
 import subprocess
 
 import grpc
 import pytest
-import requests
 import tensorflow as tf
 from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 
 import nli_zoo
 from tests.helpers import assert_close, scores, wait_until
+from tests.private_network import private_network
 
 SERVER = shutil.which("tensorflow_model_server")
 TEXTS = {"premise": ["A dog runs.", ""], "hypothesis": ["It moves.", "It sleeps."]}
@@ -26,33 +25,23 @@ TEXTS = {"premise": ["A dog runs.", ""], "hypothesis": ["It moves.", "It sleeps.
 def test_rest_and_grpc_agree_with_classify(model, tmp_path):
     nli_zoo.export(model, tmp_path / "nli")
     expected = [scores(model, "A dog runs.", "It moves.")[0], [0, 0, 0]]
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    flags = [
-        "--port=0",
-        f"--grpc_socket_path={tmp_path}/grpc",
-        f"--rest_api_port={port}",
-    ]
-    flags += [
-        "--model_name=nli",
-        f"--model_base_path={tmp_path}/nli",
-        "--enable_batching",
-    ]
-    route = f"http://127.0.0.1:{port}/v1/models/nli"
+    command = [SERVER, "--port=0", f"--grpc_socket_path={tmp_path}/grpc"]
+    command += ["--rest_api_port=8501", "--enable_batching", "--model_name=nli"]
+    command += [f"--model_base_path={tmp_path}/nli"]
 
-    with subprocess.Popen([SERVER, *flags]) as server, requests.Session() as web:
-        web.trust_env = False
+    # The server's REST port is on every interface that it can see.
+    with private_network() as inside, subprocess.Popen([*inside, *command]) as server:
 
-        def is_ready():
+        def curl(verb, *flags):
             assert server.poll() is None
-            with contextlib.suppress(requests.ConnectionError):
-                return "AVAILABLE" in web.get(route, timeout=5).text
+            route = f"http://127.0.0.1:8501/v1/models/nli{verb}"
+            words = [*inside, "curl", "--noproxy", "*", route, *flags]
+            return subprocess.run(words, capture_output=True, timeout=30).stdout
 
         try:
-            wait_until(is_ready)
-            reply = web.post(f"{route}:predict", json={"inputs": TEXTS}, timeout=30)
-            assert_close(reply.json()["outputs"]["probabilities"], expected, 1e-4)
+            wait_until(lambda: b"AVAILABLE" in curl(""))
+            reply = json.loads(curl(":predict", "-d", json.dumps({"inputs": TEXTS})))
+            assert_close(reply["outputs"]["probabilities"], expected, 1e-4)
 
             request = predict_pb2.PredictRequest()
             request.model_spec.name = "nli"
