@@ -1,8 +1,4 @@
-"""The real TensorFlow Serving, wherever it is installed.
-
-gRPC goes through a local socket. The server has no flag for the address of its REST
-port, which is open for the length of the test.
-"""
+"""The real TensorFlow Serving, wherever it is installed."""
 
 import json
 import shutil
