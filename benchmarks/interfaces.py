@@ -1,6 +1,8 @@
 """Times models through each interface, on small, large and long inputs."""
 
+import contextlib
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,6 +16,7 @@ from timing import print_table, seconds
 
 import nli_zoo
 from nli_zoo import Pairs
+from nli_zoo.cli.command import main
 from nli_zoo.text import Vocabulary
 
 PROGRAM = Path(sys.executable).with_name("nli-zoo")
@@ -38,6 +41,12 @@ def cases_from(snli: Pairs, mnli: Pairs) -> dict[str, Pairs]:
 def process(*command: object) -> None:
     """Runs a program to its end."""
     subprocess.run(list(map(str, command)), check=True, capture_output=True)
+
+
+def command_line(*arguments: object) -> None:
+    """Runs `nli-zoo` in this process. Its imports are timed under start-up."""
+    with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):
+        main(list(map(str, arguments)))
 
 
 def write_pairs(pairs: Pairs, folder: str) -> Path:
@@ -70,11 +79,12 @@ def rows_for(name: str, cases: dict[str, Pairs], folder: str) -> Iterator[list[s
         "`predict`, from ids": partial(keras_call, "predict"),
         "`fit`, from ids": partial(keras_call, "fit"),
         "`nli-zoo predict`": lambda pairs: partial(
-            process, PROGRAM, "predict", source, write_pairs(pairs, folder)
+            command_line, "predict", source, write_pairs(pairs, folder)
         ),
     }
     for title, prepare in interfaces.items():
-        prepare(cases["32"])()  # Tracing.
+        for case in ("32", "1"):  # Tracing, and Keras's tracing again for a new shape.
+            prepare(cases[case])()
         times = (seconds(prepare(pairs), 0.2) for pairs in cases.values())
         yield [f"`{name}`", title, *(f"{1000 * each:,.0f}" for each in times)]
 

@@ -36,18 +36,21 @@ def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
     return args
 
 
+def recipe_settings(args: argparse.Namespace, *, paper: bool = False) -> Settings:
+    """Returns the settings that the arguments describe."""
+    # A preset's vectors have learned from these corpora, and from a teacher.
+    options = {"vectors": DEFAULT_VECTORS} | options_from(args)
+    return Settings.for_model(
+        args.model, paper=paper, options=options, **training_keywords(args)
+    )
+
+
 def run_recipe(
     args: argparse.Namespace, corpus: str, splits: Splits
 ) -> tuple[dict[str, Any], Path]:
     """Trains as the arguments say, and returns the metrics and the run's folder."""
     out = args.out or Path("runs", corpus, args.model + "-paper" * args.paper)
-    # A preset's vectors have learned from these corpora, and from a teacher.
-    settings = Settings.for_model(
-        args.model,
-        paper=args.paper,
-        options={"vectors": DEFAULT_VECTORS} | options_from(args),
-        **training_keywords(args),
-    )
+    settings = recipe_settings(args, paper=args.paper)
     return train(
         splits, settings, out, overwrite=args.overwrite, strategy=args.strategy
     ), out
