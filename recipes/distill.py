@@ -15,15 +15,12 @@ import nli_zoo
 from nli_zoo.cli.arguments import (
     add_corpus_arguments,
     add_training_arguments,
-    options_from,
-    training_keywords,
 )
 from nli_zoo.cli.errors import one_line_errors
-from nli_zoo.cli.recipe import parse_arguments
+from nli_zoo.cli.recipe import parse_arguments, recipe_settings
 from nli_zoo.distillation import CrossEncoder, Ensemble, grow, label
 from nli_zoo.files import write_text
-from nli_zoo.text.pipelines import DEFAULT_VECTORS
-from nli_zoo.training import Settings, train
+from nli_zoo.training import train
 from nli_zoo.training.strategies import is_chief
 
 
@@ -36,12 +33,12 @@ def make_parser() -> argparse.ArgumentParser:
     add_corpus_arguments(parser)
     add("--snli-only", action="store_true", help="leave MultiNLI out of training")
     add("--extra", type=Path, metavar="FILE", help="more gold pairs, to go with SNLI")
-    add("--students", nargs="+", required=True, metavar="MODEL", help="fast models")
     add("--teacher", metavar="NAME", help="a cross-encoder (default: the students)")
+    add("--students", nargs="+", metavar="MODEL", help="fast models, to spare it work")
     add("--teacher-dtype", default="float32", choices=("float32", "bfloat16"))
     for name, default, what in (
         ("grow", 4.0, "new pairs to make"),
-        ("budget", 1.25, "pairs for the teacher to label"),
+        ("budget", 1.25, "with students, pairs for the teacher to label"),
         ("others", 0.75, "other new pairs to keep, with the students' labels"),
     ):
         add(
@@ -59,10 +56,9 @@ def make_parser() -> argparse.ArgumentParser:
 def main() -> None:
     """Runs the recipe."""
     args = parse_arguments(make_parser())
-    options = {"vectors": DEFAULT_VECTORS} | options_from(args)
-    settings = Settings.for_model(
-        args.model, options=options, **training_keywords(args)
-    )
+    if not (args.teacher or args.students):
+        raise ValueError("Give a --teacher, --students, or both.")
+    settings = recipe_settings(args)
     snli = nli_zoo.data.load_snli(args.snli)
     if args.extra:
         snli = snli._replace(train=snli.train + nli_zoo.data.read_pairs(args.extra))
@@ -73,7 +69,9 @@ def main() -> None:
         for splits in corpora.values()
         for text in splits.validation.texts + splits.test.texts
     ]
-    students = Ensemble(nli_zoo.load(each, parser="builtin") for each in args.students)
+    students = args.students and Ensemble(
+        nli_zoo.load(each, parser="builtin") for each in args.students
+    )
     teacher = (
         CrossEncoder(args.teacher, args.teacher_dtype) if args.teacher else students
     )
@@ -86,7 +84,7 @@ def main() -> None:
         )
         grown = grow(splits.train, count, avoid=held_out)
         lessons[name] = label(
-            splits.train, grown, students, teacher, budget=budget, others=others
+            splits.train, grown, teacher, students, budget=budget, others=others
         )
     pairs, validation = (
         functools.reduce(operator.add, parts)
@@ -106,7 +104,7 @@ def main() -> None:
     record = {
         "command": shlex.join(["python", "recipes/distill.py", *sys.argv[1:]]),
         "teacher": teacher.name,
-        "students": students.name,
+        "students": students and students.name,
         "pairs": {name: each.counts for name, each in lessons.items()},
     }
     if is_chief(args.strategy):

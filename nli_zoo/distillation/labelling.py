@@ -28,14 +28,14 @@ class Lessons(NamedTuple):
 def label(
     gold: Pairs,
     grown: Pairs,
-    students: Ensemble,
     teacher: CrossEncoder | Ensemble,
+    students: Ensemble | None = None,
     *,
-    budget: int,
-    others: int,
+    budget: int = 0,
+    others: int = 0,
     seed: int = 0,
 ) -> Lessons:
-    """Has the teacher label what the students are least agreed on.
+    """Has the teacher label what any students are least agreed on, or else all.
 
     A gold label counts as one more student's vote. What is learned of a gold pair is
     half that label, and half the teacher's answer or else the students'.
@@ -43,17 +43,19 @@ def label(
     Args:
         gold: Pairs that people labelled.
         grown: Unlabelled pairs, from `grow`.
-        students: Fast models.
-        teacher: The slow one.
-        budget: How many pairs the teacher labels.
+        teacher: The model to learn from.
+        students: Fast models, to spare a slow teacher.
+        budget: With students, how many pairs the teacher labels.
         others: How many more grown pairs to keep, with the students' labels.
         seed: Fixes that choice.
     """
     gold = gold.take(np.flatnonzero(gold.is_labelled()))
     truth = gold.distributions(NLI_LABELS)
     pairs = Pairs(gold.premises + grown.premises, gold.hypotheses + grown.hypotheses)
-    votes = students.votes(pairs)
-    targets = votes.mean(axis=1)
+    if students is None:
+        targets, budget = np.zeros((len(pairs), len(NLI_LABELS))), len(pairs)
+    else:
+        targets = students.probabilities(pairs)
 
     # The chance that two draws from the votes differ: unsure counts as disagreeing.
     doubt = 1 - np.sum(targets**2, axis=1)

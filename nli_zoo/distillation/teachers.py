@@ -70,24 +70,20 @@ class Ensemble:
         self._models = list(map(as_model, models))
         self._columns = [_nli_columns(each.name, each.labels) for each in self._models]
         self._identity = hashlib.sha256(
-            " ".join(map(fingerprint, self._models)).encode()
+            " ".join(["mean", *map(fingerprint, self._models)]).encode()
         ).hexdigest()[:16]
         self.name = " and ".join(model.name for model in self._models)
 
-    def votes(self, pairs: Pairs) -> np.ndarray:
-        """Returns `float[pairs, models, 3]`, in the order of `NLI_LABELS`."""
-        return _cached(self._identity, self.name, pairs, self._score, _FAST_CHUNK)
-
     def probabilities(self, pairs: Pairs) -> np.ndarray:
-        """Returns the mean of `votes`."""
-        return self.votes(pairs).mean(axis=1)
+        """Returns `float[pairs, 3]`, in the order of `NLI_LABELS`."""
+        return _cached(self._identity, self.name, pairs, self._score, _FAST_CHUNK)
 
     def _score(self, pairs: Pairs) -> np.ndarray:
         votes = []
         for model, columns in zip(self._models, self._columns, strict=True):
             encoded = EncodedPairs.encode(pairs, model.preprocessor, model.labels)
             votes.append(model.probabilities(encoded)[:, columns])
-        return np.stack(votes, axis=1)
+        return np.mean(votes, axis=0)
 
 
 def _nli_columns(name: str, labels: Sequence[str]) -> list[int]:

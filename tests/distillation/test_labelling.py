@@ -78,14 +78,14 @@ def test_the_teacher_is_spent_on_disagreement(asked):
         "sure otherwise": [yes, yes],
     }
     students = types.SimpleNamespace(
-        votes=lambda pairs: np.float32([votes[text] for text in pairs.hypotheses])
+        probabilities=lambda pairs: np.mean([votes[h] for h in pairs.hypotheses], 1)
     )
     gold = Pairs("P", [*list(votes)[:2], "no label"], ["entailment", "entailment", "-"])
     lessons = label(
         gold,
         Pairs("P", list(votes)[2:]),
-        students,
         CrossEncoder("any"),
+        students,
         budget=2,
         others=2,
     )
@@ -103,3 +103,12 @@ def test_the_teacher_is_spent_on_disagreement(asked):
     assert_close(targets["split"], softened)
     assert_close(targets["gold disputed"], (softened + yes) / 2)
     assert_close([targets["gold agreed"], targets["sure otherwise"]], [yes, yes])
+
+
+def test_with_no_students_the_teacher_labels_every_pair(asked):
+    gold, grown = Pairs("P", ["gold"], ["neutral"]), Pairs("P", ["a", "b"])
+    lessons = label(gold, grown, CrossEncoder("any"))
+    assert sorted(asked) == ["a", "b", "gold"]
+    assert sorted(lessons.pairs.hypotheses) == ["a", "b", "gold"]
+    assert list(lessons.counts.values()) == [1, 1, 2, 0]
+    assert_close(lessons.pairs.distributions(NLI_LABELS)[:, 1], [0.5, 0, 0])
