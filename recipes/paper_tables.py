@@ -47,6 +47,14 @@ def mou(*heuristics: str, **options: Any) -> Settings:
     return Settings(options=options, epochs=4, learning_rate=2e-3, embedding_factor=5.0)
 
 
+def parikh() -> Settings:
+    """Returns the settings of decomposable attention in its paper's form."""
+    options = SPACY | {"dropout": 0.07, "word_dropout": 0.12}
+    return dataclasses.replace(
+        tuned("decomposable_attention"), options=options, epochs=16
+    )
+
+
 # Each row's published test accuracy, from all 549,367 training pairs, and its settings.
 # The first nine are Table 3. A row with a model's own name has its recipe's settings.
 ROWS = {
@@ -72,10 +80,15 @@ ROWS = {
     "tbcnn_pair_no_children": (None, tuned("tbcnn_pair", child_weights="none")),
     "conditional_lstm": (80.9, tuned("conditional_lstm")),
     "attention_lstm": (82.3, tuned("attention_lstm")),
-    "word_by_word_attention": (83.5, tuned("word_by_word_attention")),
+    "word_by_word_plain": (
+        83.5,
+        dataclasses.replace(tuned("attention_lstm"), model="word_by_word_attention"),
+    ),
+    "word_by_word_attention": (None, tuned("word_by_word_attention")),
     "word_by_word_two_way": (None, tuned("word_by_word_attention", two_way=True)),
     "inner_attention": (84.2, tuned("inner_attention")),
-    "decomposable_attention": (86.3, tuned("decomposable_attention")),
+    "decomposable_plain": (86.3, parikh()),
+    "decomposable_attention": (None, tuned("decomposable_attention")),
     "esim": (88.0, tuned("esim")),
     "tbcnn_align": (None, tuned("tbcnn_align")),
     "tbcnn_align_no_trees": (None, tuned("tbcnn_align", use_trees=False)),

@@ -12,7 +12,7 @@ from nli_zoo.layers.base import (
     Batch,
     SentenceLayer,
     Shape,
-    Tensor,
+    like,
 )
 from nli_zoo.layers.functions import affine, batch_matmul, masked_softmax, scan
 from nli_zoo.layers.layout import pair_layouts
@@ -35,6 +35,7 @@ class WordByWordAttention(SentenceLayer):
 
     Args:
         units: The width of `m`.
+        return_aligned: Whether also to return what each hypothesis word attended to.
 
     Call arguments:
         inputs: `[premise, hypothesis]`, each `float[batch, words, width]`, ragged or
@@ -44,7 +45,8 @@ class WordByWordAttention(SentenceLayer):
     Returns:
         The last `r`, as wide as the premise's states; and `a`, which is
         `float[batch, longest hypothesis, longest premise]`, with real words first
-        and zeros after them.
+        and zeros after them. With `return_aligned`, those and `sum_i(a[t, i] * p_i)`
+        for each `t`, laid out like the hypothesis.
 
     Example:
         >>> import tensorflow as tf
@@ -54,9 +56,12 @@ class WordByWordAttention(SentenceLayer):
         [[[0.25, 0.25, 0.25, 0.25], [0.25, 0.25, 0.25, 0.25]]]
     """
 
-    def __init__(self, units: int, **kwargs: Any) -> None:
+    def __init__(
+        self, units: int, *, return_aligned: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.units = check_positive("units", units)
+        self.return_aligned = return_aligned
 
     def build(self, input_shape: Sequence[Shape]) -> None:
         width, other_width = (shape[-1] for shape in input_shape)
@@ -80,7 +85,7 @@ class WordByWordAttention(SentenceLayer):
         self.score_kernel = add((units, 1), constant(0.3), name="score_kernel")
         self.carry_kernel = add((width, width), name="carry_kernel")
 
-    def call(self, inputs: Sequence[Batch], mask: Any = None) -> tuple[Tensor, Tensor]:
+    def call(self, inputs: Sequence[Batch], mask: Any = None) -> tuple[Any, ...]:
         premise, hypothesis = pair_layouts(inputs, mask)
         states = premise.flatten(inputs[0])
         keys = premise.pad(ops.matmul(states, self.premise_kernel))
@@ -107,17 +112,25 @@ class WordByWordAttention(SentenceLayer):
             (ops.zeros_like(states[:, 0]), ops.zeros_like(states[:, :, 0])),
             (hypothesis.pad(queries), hypothesis.real[..., None]),
         )
-        return summaries[:, -1], weights
+        if not self.return_aligned:
+            return summaries[:, -1], weights
+        aligned = hypothesis.unpad(batch_matmul(weights, states))
+        return summaries[:, -1], weights, hypothesis.restore(aligned)
 
-    def compute_mask(self, inputs: Sequence[Batch], mask: Any = None) -> None:
-        return None
+    def compute_mask(self, inputs: Sequence[Batch], mask: Any = None) -> Any:
+        return [None, None, mask[1]] if mask and self.return_aligned else None
 
     def compute_output_spec(self, inputs: Sequence[Any], mask: Any = None) -> Any:
         batch, _, width = inputs[0].shape
         return (
             keras.KerasTensor((batch, width), self.compute_dtype),
             keras.KerasTensor((batch, None, None), self.compute_dtype),
-        )
+            like(inputs[1], width, self.compute_dtype),
+        )[: 2 + self.return_aligned]
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "units": self.units}
+        return {
+            **super().get_config(),
+            "units": self.units,
+            "return_aligned": self.return_aligned,
+        }

@@ -6,6 +6,7 @@ from typing import Any
 import keras
 
 from nli_zoo.layers import (
+    HeuristicMatch,
     InnerAttention,
     KeepWeights,
     Pooling,
@@ -14,7 +15,7 @@ from nli_zoo.layers import (
     SpreadWords,
     WordByWordAttention,
 )
-from nli_zoo.models.parts import Graph, Setup
+from nli_zoo.models.parts import Graph, Setup, chain
 
 TUNED = {
     "epochs": 7,
@@ -22,6 +23,10 @@ TUNED = {
     "learning_rate": 4e-3,
     "embedding_factor": 2.0,
     "weight_decay": 0.05,
+}
+WORD_BY_WORD_TUNED = TUNED | {
+    "options": {"compare_words": True, "word_dropout": 0.15},
+    "epochs": 6,
 }
 
 
@@ -51,18 +56,27 @@ def word_by_word_attention(
     *,
     units: int = 100,
     two_way: bool = False,
+    compare_words: bool = False,
     dropout: float = 0.05,
     word_dropout: float = 0.1,
 ) -> Graph:
-    """The same, attending at every word, and if `two_way` on the swapped pair too."""
+    """The same, attending at every word, and if `two_way` on the swapped pair too.
+
+    With `compare_words`, each word is also matched with what it attended to. In the
+    paper, a mismatch can show only in the last summary.
+    """
     inputs, sides = _project_words(setup, units, word_dropout)
-    read, attend = _reader(units), WordByWordAttention(units)
+    read = _reader(units)
+    attend = WordByWordAttention(units, return_aligned=compare_words)
+    compare = chain(HeuristicMatch(), RaggedDense(units, "relu"), Pooling("max"))
     combine = RaggedDense(units, "tanh")
 
     def one_way(first: Any, second: Any, name: str) -> Any:
         states = read(first, second)
-        summary = KeepWeights(name=name)(attend(states))
-        return combine([summary, Pooling("last")(states[1])])
+        summary, weights, *aligned = attend(states)
+        summary = KeepWeights(name=name)([summary, weights])
+        compared = [compare([states[1], each]) for each in aligned]
+        return combine([summary, Pooling("last")(states[1]), *compared])
 
     features = one_way(sides[0], sides[1], "over_premise")
     if two_way:

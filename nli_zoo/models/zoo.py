@@ -50,7 +50,7 @@ ARCHITECTURES = {
     "conditional_lstm": Architecture(conditional.conditional_lstm, conditional.TUNED),
     "attention_lstm": Architecture(conditional.attention_lstm, conditional.TUNED),
     "word_by_word_attention": Architecture(
-        conditional.word_by_word_attention, conditional.TUNED
+        conditional.word_by_word_attention, conditional.WORD_BY_WORD_TUNED
     ),
     "inner_attention": Architecture(inner_attention.wire, inner_attention.TUNED),
     "decomposable_attention": Architecture(

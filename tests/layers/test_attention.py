@@ -77,7 +77,7 @@ def test_word_by_word_attention(lengths, layout):
         for seed, each in enumerate(zip(*lengths, strict=True))
     ]
     inputs = list(map(layout, sides))
-    layer, w = built(layers.WordByWordAttention(UNITS), inputs)
+    layer, w = built(layers.WordByWordAttention(UNITS, return_aligned=True), inputs)
 
     summaries, weights = [], []
     for premise, hypothesis in zip(*sides, strict=True):
@@ -96,6 +96,7 @@ def test_word_by_word_attention(lengths, layout):
     outputs = layer(inputs)
     assert_close(outputs[0], summaries)
     assert_weights(outputs[1], weights)
+    assert_rows(outputs[2], list(map(np.matmul, weights, sides[0])), sides[1])
 
 
 def test_word_by_word_attention_starts_by_finding_like_states():

@@ -50,9 +50,15 @@ def test_the_counting_sort_is_stable(keys):
     assert order.numpy().tolist() == np.argsort(keys, kind="stable").tolist()
 
 
-def test_words_that_tie_for_the_maximum_share_its_gradient():
-    values = tf.constant([[1.0, 5.0], [1.0, 2.0], [-3.0, -4.0]])
-    with tf.GradientTape() as tape:
-        tape.watch(values)
-        pooled = Pooling("max")(tf.RaggedTensor.from_row_lengths(values, [2, 0, 1, 0]))
-    assert_close(tape.gradient(pooled, values), [[0.5, 1], [0.5, 0], [1, 1]])
+@pytest.mark.parametrize("as_graph", [False, True])
+def test_words_that_tie_for_the_maximum_share_its_gradient(as_graph):
+    def gradient(values):
+        with tf.GradientTape() as tape:
+            tape.watch(values)
+            words = tf.RaggedTensor.from_row_lengths(values, [2, 0, 1, 0])
+            pooled = Pooling("max")(words)
+        return tape.gradient(pooled, values)
+
+    run = tf.function(gradient, autograph=False) if as_graph else gradient
+    found = run(tf.constant([[1.0, 5.0], [1.0, 2.0], [-3.0, -4.0]]))
+    assert_close(found, [[0.5, 1], [0.5, 0], [1, 1]])

@@ -23,7 +23,7 @@ ODD = ["ÉCOLE МОСКВА", "They don't", "They don’t", "A 🙂 face", "A [U
 # Every architecture as `build` gives it, and the variants that are wired otherwise.
 CASES = {name: (name, {}) for name in nli_zoo.list_models()} | {
     "tbcnn_pair_tuned": ("tbcnn_pair", Settings.for_model("tbcnn_pair").options),
-    "two_way": ("word_by_word_attention", {"two_way": True}),
+    "two_way": ("word_by_word_attention", {"two_way": True, "compare_words": True}),
     "own_encoder": (None, {"classifier_units": 16}),
 }
 SENTENCE_ENCODERS = (
