@@ -79,7 +79,8 @@ class RaggedLayout:
         found = tf.pad(found, [[0, count - tf.shape(found)[0]], [0, 0]])
 
         def gradient(upstream: Tensor) -> Tensor:
-            winners = tf.cast(values == take(found, self.sentence), values.dtype)
+            is_best = tf.equal(values, take(found, self.sentence))
+            winners = tf.cast(is_best, values.dtype)
             ties = tf.maximum(sum_rows(winners, None, self.sentence, count), 1)
             return winners * take(upstream / ties, self.sentence)
 
