@@ -92,6 +92,15 @@ ROWS = {
     "esim": (88.0, tuned("esim")),
     "tbcnn_align": (None, tuned("tbcnn_align")),
     "tbcnn_align_no_trees": (None, tuned("tbcnn_align", use_trees=False)),
+    "tbcnn_align_longer": (
+        None,
+        dataclasses.replace(
+            tuned("tbcnn_align", units=144, dropout=0.15, word_dropout=0.25),
+            epochs=14,
+            patience=6,
+            weight_decay=0.12,
+        ),
+    ),
     "tbcnn_align_builtin_parser": (None, tuned("tbcnn_align", parser="builtin")),
 }
 

@@ -10,10 +10,11 @@ from nli_zoo.layers import (
 from nli_zoo.models.parts import Graph, Setup, chain, keep_alignment, pool_sides
 
 TUNED = {
-    "epochs": 3,
+    "epochs": 4,
     "batch_size": 128,
     "learning_rate": 1.5e-3,
-    "embedding_factor": 8.0,
+    "embedding_factor": 6.0,
+    "weight_decay": 0.1,
 }
 
 
