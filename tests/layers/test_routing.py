@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nli_zoo.backend import tf
 from nli_zoo.layers import Pooling, routing
 from tests.helpers import assert_close
 
