@@ -12,13 +12,15 @@ _KINDS = {
     "The zoo, on gold pairs alone": "#0072b2",
     "Transformer": "#555555",
 }
-_LABELLED_ON_THE_LEFT = (
-    "tbcnn_pair",
-    "tbcnn_align",
-    "esim",
-    "attention_lstm",
-    "word_by_word_attention",
-)
+# Each label's offset and alignment, where the right of its point is taken.
+_LEFT, _RIGHT, _BELOW = ((-5, -2), "right"), ((5, -2), "left"), ((0, -11), "center")
+_LABEL_PLACES = {
+    "tbcnn_pair": _LEFT,
+    "tbcnn_align": _LEFT,
+    "esim": _LEFT,
+    "attention_lstm": _LEFT,
+    "word_by_word_attention": _BELOW,
+}
 _FLOOR = 70  # Anything lower is drawn here, so that the rest can be told apart.
 
 
@@ -46,13 +48,13 @@ def draw(figures: list[dict[str, Any]], path: Path) -> None:
             label=None if is_low else kind,
         )
         text = f"{name} ({row['accuracy']:.0f})" if is_low else name
-        on_left = name in _LABELLED_ON_THE_LEFT
+        offset, alignment = _LABEL_PLACES.get(name, _RIGHT)
         axes.annotate(
             text,
             place,
-            (-5 if on_left else 5, -2),
+            offset,
             textcoords="offset points",
-            ha="right" if on_left else "left",
+            ha=alignment,
             fontsize=7.5,
         )
     axes.set(
