@@ -31,7 +31,7 @@ def label(
     teacher: CrossEncoder | Ensemble,
     students: Ensemble | None = None,
     *,
-    budget: int = 0,
+    budget: int | None = None,
     others: int = 0,
     seed: int = 0,
 ) -> Lessons:
@@ -45,14 +45,14 @@ def label(
         grown: Unlabelled pairs, from `grow`.
         teacher: The model to learn from.
         students: Fast models, to spare a slow teacher.
-        budget: With students, how many pairs the teacher labels.
+        budget: With students, how many pairs the teacher labels. By default, all.
         others: How many more grown pairs to keep, with the students' labels.
         seed: Fixes that choice.
     """
     gold = gold.take(np.flatnonzero(gold.is_labelled()))
     truth = gold.distributions(NLI_LABELS)
     pairs = Pairs(gold.premises + grown.premises, gold.hypotheses + grown.hypotheses)
-    if students is None:
+    if students is None or budget is None:
         targets, budget = np.zeros((len(pairs), len(NLI_LABELS))), len(pairs)
     else:
         targets = students.probabilities(pairs)

@@ -105,9 +105,10 @@ def test_the_teacher_is_spent_on_disagreement(asked):
     assert_close([targets["gold agreed"], targets["sure otherwise"]], [yes, yes])
 
 
-def test_with_no_students_the_teacher_labels_every_pair(asked):
+@pytest.mark.parametrize("students", [None, types.SimpleNamespace()])
+def test_with_no_students_or_no_budget_the_teacher_labels_every_pair(asked, students):
     gold, grown = Pairs("P", ["gold"], ["neutral"]), Pairs("P", ["a", "b"])
-    lessons = label(gold, grown, CrossEncoder("any"))
+    lessons = label(gold, grown, CrossEncoder("any"), students)
     assert sorted(asked) == ["a", "b", "gold"]
     assert sorted(lessons.pairs.hypotheses) == ["a", "b", "gold"]
     assert list(lessons.counts.values()) == [1, 1, 2, 0]
