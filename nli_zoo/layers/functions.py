@@ -30,7 +30,7 @@ def batch_matmul(first: Tensor, second: Tensor, *, transpose: bool = False) -> T
 
 
 def _shuns_onednn(values: Tensor) -> bool:
-    """Its set-up for each new shape takes longer than all the rest of a lone pair."""
+    """For each new shape, oneDNN's set-up outlasts all the rest of a lone pair."""
     return is_serving() and values.dtype == "float32"
 
 
