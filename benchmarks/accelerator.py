@@ -1,4 +1,4 @@
-"""Times training `tbcnn_pair` on whatever device Keras has, beside `RGCNConv`.
+"""Times models on whatever device Keras has, and `tbcnn_pair` beside `RGCNConv`.
 
 It needs no corpus, no download and, with KERAS_BACKEND=jax, no TensorFlow. Its trees
 are random, with SNLI's mean lengths and a like skew of words and relations.
@@ -6,6 +6,7 @@ are random, with SNLI's mean lengths and a like skew of words and relations.
 
 import argparse
 import importlib.util
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -16,10 +17,12 @@ from timing import Job, pairs_per_second, print_table
 
 import nli_zoo
 from nli_zoo.data.shapes import choose_widths
+from nli_zoo.models.zoo import ARCHITECTURES
 from nli_zoo.text import Vocabulary
 
 WORDS, RELATIONS = 35_000, 45
-Batch = tuple[dict[str, np.ndarray], np.ndarray]
+NEURAL = [name for name, row in ARCHITECTURES.items() if row.component != "tagger"]
+type Batch = tuple[dict[str, np.ndarray], np.ndarray]
 
 
 def random_batches(batch_size: int, count: int) -> list[Batch]:
@@ -80,38 +83,45 @@ def geometric_job(model: nli_zoo.PairClassifier, batches: list[Batch]) -> Job:
     return train, sum(len(labels) for _, labels in batches)
 
 
+def rows(name: str, batches: list[Batch]) -> Iterator[list[str]]:
+    """Times a model, and any peer that it has."""
+    reads_trees = ARCHITECTURES[name].component == "parser"
+    model = nli_zoo.build(
+        name,
+        vocabulary=Vocabulary((f"w{n}" for n in range(WORDS)), check=False),
+        relations=[f"r{n}" for n in range(1, RELATIONS)] if reads_trees else None,
+        vectors=None,
+    )
+    own = Batches([({key: x[key] for key in model.input}, y) for x, y in batches])
+    pairs = sum(len(labels) for _, labels in batches)
+    work: dict[tuple[str, str], Job] = {
+        (name, method): (partial(getattr(model, method), own, verbose=0), pairs)
+        for method in ("fit", "predict")
+    }
+    if name == "tbcnn_pair" and importlib.util.find_spec("torch_geometric"):
+        work["RGCNConv", "fit"] = geometric_job(model, batches[: len(batches) // 4 + 1])
+    rates = pairs_per_second(work)
+    device = model.trainable_weights[0].value.device
+    where = f"{keras.config.backend()} on {device}; XLA: {model.jit_compile}"
+    yield [name, *(f"{rates[name, each]:,.0f}" for each in ("fit", "predict")), where]
+    if peer := rates.get(("RGCNConv", "fit")):
+        ratio = rates[name, "fit"] / peer
+        yield ["RGCNConv", f"{peer:,.0f}", "", f"{name} is {ratio:.1f} x as fast"]
+
+
 def main() -> None:
     """Prints a Markdown table of pairs a second."""
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", nargs="+", choices=NEURAL, default=NEURAL)
     parser.add_argument("--batch-size", type=int, default=2_048)
     parser.add_argument("--steps", type=int, default=100)
     parser.add_argument("--precision", default="float32")
     args = parser.parse_args()
     keras.config.set_dtype_policy(args.precision)
-    model = nli_zoo.build(
-        "tbcnn_pair",
-        vocabulary=Vocabulary((f"w{n}" for n in range(WORDS)), check=False),
-        relations=[f"r{n}" for n in range(1, RELATIONS)],
-        vectors=None,
-    )
     batches = random_batches(args.batch_size, args.steps)
-    fit = partial(model.fit, Batches(batches), verbose=0)
-    work: dict[tuple[str, str], Job] = {
-        ("nli_zoo", ""): (fit, args.batch_size * args.steps)
-    }
-    if importlib.util.find_spec("torch_geometric"):
-        work["RGCNConv", ""] = geometric_job(model, batches[: args.steps // 4 + 1])
-    else:
-        print("RGCNConv is left out: torch-geometric is not installed.")
-    rates = pairs_per_second(work)
-    device = model.trainable_weights[0].value.device
-    print(f"{keras.config.backend()} on {device}; XLA: {model.jit_compile}.")
     print_table(
-        ["Contender", "Training pairs a second", "nli_zoo's is"],
-        (
-            [name, f"{rate:,.0f}", f"{rates['nli_zoo', ''] / rate:.1f} x"]
-            for (name, _), rate in rates.items()
-        ),
+        ["Model", "`fit`", "`predict`", "Notes"],
+        (row for name in args.models for row in rows(name, batches)),
     )
 
 

@@ -29,7 +29,7 @@ def without_repeats(pairs: nli_zoo.Pairs) -> nli_zoo.Pairs:
     """Returns pairs in which no sentence comes twice, in a random order."""
     seen: set[str] = set()
     rows = []
-    for row in np.random.default_rng(0).permutation(len(pairs)):
+    for row in np.random.default_rng(0).permutation(len(pairs)).tolist():
         if seen.isdisjoint(both := (pairs.premises[row], pairs.hypotheses[row])):
             seen.update(both)
             rows.append(row)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 # Work for one round, and its number of pairs.
-Job = tuple[Callable[[], object], int]
+type Job = tuple[Callable[[], object], int]
 
 
 def pairs_per_second(

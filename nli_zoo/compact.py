@@ -14,10 +14,15 @@ _LEAST_TABLE_ROWS = 5_000
 
 
 def pack(description: dict[str, Any], weights: Sequence[np.ndarray]) -> bytes:
-    """Returns a file's bytes, with word tables rounded and other weights as float16."""
+    """Returns a file's bytes, with word tables rounded and other weights as float16.
+
+    Weights that are all whole numbers are kept exactly.
+    """
     arrays: dict[str, Any] = {"description": json.dumps(description).encode()}
     for index, values in enumerate(weights):
-        if values.ndim == 2 and len(values) >= _LEAST_TABLE_ROWS:
+        if np.array_equal(values, values.astype(np.int32)):
+            arrays[f"values_{index}"] = values.astype(np.int32)
+        elif values.ndim == 2 and len(values) >= _LEAST_TABLE_ROWS:
             least = np.abs(values).max(axis=1, keepdims=True) / np.iinfo(np.int8).max
             steps = np.maximum(least, max(_STEP * values.std(), 1e-12))
             arrays[f"steps_{index}"] = steps.astype(np.float32)

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-File = Path | zipfile.Path
+File = Path | zipfile.Path  # `isinstance` would refuse a `type` alias.
 STAGING_PREFIX = ".staging-"
 _WINDOWS = "nli_zoo.windows-1252"
 _GZIP = b"\x1f\x8b"

@@ -8,6 +8,7 @@ from keras import ops
 
 from nli_zoo.backend import ON_TENSORFLOW, tf
 from nli_zoo.layers.modes import needs_fixed_shapes
+from nli_zoo.layers.routing import sum_rows
 
 _TABLE_NAME = "embeddings"
 
@@ -76,7 +77,7 @@ class AdamWithSparseEmbeddings(keras.optimizers.Optimizer):
             self.assign_sub(variable, change)
         else:
             rows, index = tf.unique(gradient.indices)
-            summed = tf.math.unsorted_segment_sum(gradient.values, index, tf.size(rows))
+            summed = sum_rows(gradient.values, None, index, tf.size(rows))
             squares, change = self._adagrad(
                 summed, tf.gather(slots[0].value, rows), rate
             )

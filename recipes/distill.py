@@ -4,6 +4,7 @@ Stop at any time: every label is cached, and the same command goes on from there
 """
 
 import argparse
+import dataclasses
 import functools
 import json
 import operator
@@ -15,6 +16,7 @@ import nli_zoo
 from nli_zoo.cli.arguments import (
     add_corpus_arguments,
     add_training_arguments,
+    options_from,
 )
 from nli_zoo.cli.errors import one_line_errors
 from nli_zoo.cli.recipe import parse_arguments, recipe_settings
@@ -30,6 +32,7 @@ def make_parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--model", default="tbcnn_align", choices=nli_zoo.list_models())
     add("--out", type=Path, required=True, help="the run's folder")
+    add("--from", dest="start_from", metavar="MODEL", help="a model to go on from")
     add_corpus_arguments(parser)
     add("--snli-only", action="store_true", help="leave MultiNLI out of training")
     add("--extra", type=Path, metavar="FILE", help="more gold pairs, to go with SNLI")
@@ -44,9 +47,11 @@ def make_parser() -> argparse.ArgumentParser:
         add(
             f"--{name}",
             type=float,
-            default=default,
+            nargs="+",
+            default=[default],
             metavar="TIMES",
-            help=f"{what}, for each gold pair (default: {default})",
+            help=f"{what}, for each gold pair (default: {default}). A second number "
+            "is for MultiNLI",
         )
     add_training_arguments(parser)
     return parser
@@ -58,7 +63,15 @@ def main() -> None:
     args = parse_arguments(make_parser())
     if not (args.teacher or args.students):
         raise ValueError("Give a --teacher, --students, or both.")
+    amounts = args.grow, args.budget, args.others
+    if max(map(len, amounts)) > 2:
+        raise ValueError("--grow, --budget and --others take one number or two.")
+    args.hindsight = args.hindsight or 0.0  # A teacher's answers are soft already.
     settings = recipe_settings(args)
+    if args.start_from:
+        settings = dataclasses.replace(
+            settings, start_from=args.start_from, options=options_from(args)
+        )
     snli = nli_zoo.data.load_snli(args.snli)
     if args.extra:
         snli = snli._replace(train=snli.train + nli_zoo.data.read_pairs(args.extra))
@@ -79,8 +92,8 @@ def main() -> None:
     lessons = {}
     for name, splits in corpora.items():
         count, budget, others = (
-            round(times * len(splits.train))
-            for times in (args.grow, args.budget, args.others)
+            round(times[0 if name == "SNLI" else -1] * len(splits.train))
+            for times in amounts
         )
         grown = grow(splits.train, count, avoid=held_out)
         lessons[name] = label(
@@ -103,6 +116,7 @@ def main() -> None:
 
     record = {
         "command": shlex.join(["python", "recipes/distill.py", *sys.argv[1:]]),
+        "started from": args.start_from,
         "teacher": teacher.name,
         "students": students and students.name,
         "pairs": {name: each.counts for name, each in lessons.items()},

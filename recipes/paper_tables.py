@@ -47,6 +47,11 @@ def mou(*heuristics: str, **options: Any) -> Settings:
     return Settings(options=options, epochs=4, learning_rate=2e-3, embedding_factor=5.0)
 
 
+def flagship(**options: Any) -> Settings:
+    """Returns the settings of `tbcnn_align`, on the parser that it is served with."""
+    return tuned("tbcnn_align", parser="builtin", **options)
+
+
 def parikh() -> Settings:
     """Returns the settings of decomposable attention in its paper's form."""
     options = SPACY | {"dropout": 0.07, "word_dropout": 0.12}
@@ -90,18 +95,8 @@ ROWS = {
     "decomposable_plain": (86.3, parikh()),
     "decomposable_attention": (None, tuned("decomposable_attention")),
     "esim": (88.0, tuned("esim")),
-    "tbcnn_align": (None, tuned("tbcnn_align")),
-    "tbcnn_align_no_trees": (None, tuned("tbcnn_align", use_trees=False)),
-    "tbcnn_align_longer": (
-        None,
-        dataclasses.replace(
-            tuned("tbcnn_align", units=144, dropout=0.15, word_dropout=0.25),
-            epochs=14,
-            patience=6,
-            weight_decay=0.12,
-        ),
-    ),
-    "tbcnn_align_builtin_parser": (None, tuned("tbcnn_align", parser="builtin")),
+    "tbcnn_align": (None, flagship()),
+    "tbcnn_align_no_trees": (None, flagship(use_trees=False)),
 }
 
 

@@ -27,6 +27,7 @@ CREDIT = [
     "MultiNLI was labelled by the annotators of Williams, Nangia and Bowman (2018).",
     "The word vectors started from spaCy's en_core_web_lg, and the parser learned from "
     "en_core_web_sm (Explosion, MIT).",
+    "Any links between words are from WordNet 3.0 (Princeton University).",
     "HANS, by McCoy, Pavlick and Linzen (2019), was used only for scoring.",
 ]
 
@@ -34,6 +35,17 @@ CREDIT = [
 def percent(share: Any) -> float:
     """Rounds an accuracy for the card."""
     return round(100 * float(share), 2)
+
+
+def origin(start: str | None) -> Any:
+    """Returns what a run went on from: for a preset, how that one was trained."""
+    if start is None or start not in presets.list_presets():
+        return start
+    card = presets.card(start)
+    return {
+        key: card.get(key)
+        for key in ("training pairs", "teacher", "students", "command", "started from")
+    }
 
 
 @one_line_errors()
@@ -77,6 +89,7 @@ def main() -> None:
         "teacher": {"name": run["teacher"], "saw": args.teacher_saw},
         "students": run["students"],
         "command": run["command"],
+        "started from": origin(run["started from"]),
         "accuracy": accuracies(),
         "accuracy before compaction": before,
         "HANS accuracy": {

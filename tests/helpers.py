@@ -22,7 +22,7 @@ SMALL = {
 def randomize(layer):
     """Non-zero biases and negative activations, behind which padding cannot hide."""
     generator = np.random.default_rng(0)
-    for weight in layer.weights:
+    for weight in layer.trainable_weights:
         scale = weight.shape[-2] ** -0.5 if "kernel" in weight.name else 0.4
         weight.assign(generator.normal(0, scale, weight.shape))
 

@@ -17,10 +17,11 @@ PUBLIC = {
     "nli_zoo.data": "Columns EncodedPairs Pairs Splits load_mnli load_sample load_snli "
     "load_tfds read_pairs",
     "nli_zoo.evaluation": "Evaluation Explanation evaluate explain write_report",
-    "nli_zoo.layers": "AddAndScale DistinctWords HashedIndicators HeuristicMatch "
+    "nli_zoo.layers": "AddAndScale DistinctWords ForgetWords HashedIndicators "
+    "HeuristicMatch "
     "InnerAttention KeepWeights OverlapFeatures Pooling RaggedDense RaggedDropout "
     "Recurrent Siamese SoftAlignment SpreadWords TreeAlignment TreeConv Unpad "
-    "WordByWordAttention WordEmbedding",
+    "WordByWordAttention WordEmbedding WordLinks",
     "nli_zoo.serving": "export parsed_request rest_body",
     "nli_zoo.text": "RELATIONS BuiltinParser Preprocessor SpacyParser Trees Vocabulary "
     "WordVectors collapse load_vectors tokenize",
@@ -50,6 +51,7 @@ def test_the_readme_s_code_runs_from_a_wheel_outside_the_checkout(tmp_path, pyth
     assert "Prediction(label='entailment'" in printed
     assert str(tmp_path / "site") in printed
     packaged = ["nli_zoo_launcher.py", "nli_zoo/training/snli_runs.jsonl"]
+    packaged += ["nli_zoo/text/wordnet.npz", "nli_zoo/text/wordnet.LICENSE"]
     for name in (*packaged, "nli_zoo/evaluation/pages/report.html"):
         assert (tmp_path / "site" / name).exists()
 

@@ -98,3 +98,8 @@ def test_compaction_keeps_every_value_close_even_beside_an_outlier(scale, outlie
     assert_close(found[1:], table[1:], 0.051 * table.std())
     assert_close(found[0], table[0], 0.051 * table.std() + outlier * scale / 250)
     assert_close(row, table[1], 0.01 * scale)
+
+
+def test_compaction_keeps_whole_numbers_exactly():
+    numbers = np.float32([0, 2_049, 2**24 - 1])
+    assert np.array_equal(*compact.unpack(compact.pack({}, [numbers])), numbers)

@@ -128,15 +128,8 @@ def test_a_distilled_run_becomes_a_preset_with_a_true_card(tmp_path, recipe, sam
     ):
         shutil.copy(SAMPLE / f"{ours}.jsonl", mnli / f"{theirs}.jsonl")
     corpora = ["--snli", SAMPLE, "--mnli", mnli]
-    flags = [
-        "--model",
-        "bow",
-        "--option",
-        "vectors=null",
-        "--option",
-        "embedding_dim=16",
-    ]
-    flags += ["--grow", 0.5, "--budget", 0.2, "--others", 0.1, "--epochs", 1]
+    flags = ["--model", "tbcnn_pair", "--from", "tbcnn_pair_snli"]
+    flags += ["--grow", 0.5, "--budget", 0.2, "--others", 0.1, 0.05, "--epochs", 1]
     recipe(
         "distill.py",
         *corpora,
@@ -157,9 +150,12 @@ def test_a_distilled_run_becomes_a_preset_with_a_true_card(tmp_path, recipe, sam
     metrics = json.loads((tmp_path / "run/metrics.json").read_bytes())
     gold, both, taught, others = card["training pairs"]["SNLI"].values()
     assert (gold, both + taught, others) == (600, 120, 60)
-    assert metrics["train_pairs"] == 2 * (gold + taught + others)
+    assert metrics["train_pairs"] == 2 * (gold + taught) + others + 30
     assert card["accuracy before compaction"]["SNLI test"] == round(
         100 * metrics["test_accuracy"], 2
     )
     assert sorted(card["HANS accuracy"].values()) == [0, 100]
+    earlier = nli_zoo.presets.card("tbcnn_pair_snli")
+    assert card["started from"]["training pairs"] == earlier["training pairs"]
+    assert card["accuracy"]["SNLI test"] > 75
     assert (tmp_path / "small.npz").exists()

@@ -33,7 +33,8 @@ class Baseline:
             tf.gather(words, batch.children), relations, kernels.shape[0]
         )
         parents = tf.dynamic_partition(batch.parents, relations, kernels.shape[0])
-        messages = tf.concat(list(map(tf.matmul, groups, tf.unstack(kernels))), 0)
+        operands = zip(groups, tf.unstack(kernels), strict=True)
+        messages = tf.concat([tf.matmul(*each) for each in operands], 0)
         sums = tf.math.unsorted_segment_sum(
             messages, tf.concat(parents, 0), tf.shape(words)[0]
         )

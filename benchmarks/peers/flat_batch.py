@@ -21,7 +21,7 @@ class FlatBatch(NamedTuple):
     labels: Any
 
     @classmethod
-    def of(cls, inputs: dict[str, Any], labels: Any) -> "FlatBatch":
+    def of(cls, inputs: dict[str, Any], labels: Any) -> FlatBatch:
         """Flattens one of a model's padded batches into NumPy arrays."""
         real = {side: np.asarray(inputs[f"{side}_tokens"]) > 0 for side in SIDES}
         tokens, heads, relations = (

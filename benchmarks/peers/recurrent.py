@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 UNITS = 100
-Batch = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
+type Batch = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 
 def last(states: torch.Tensor, tokens: torch.Tensor) -> torch.Tensor:

@@ -17,6 +17,12 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add("--patience", type=int, metavar="N", help="stop after N epochs with no gain")
     add("--batch-size", type=int, metavar="N", help="pairs in a step, over all devices")
     add("--learning-rate", type=float, metavar="RATE", help="default: the model's own")
+    add(
+        "--hindsight",
+        type=float,
+        metavar="SHARE",
+        help="how far to trust earlier epochs over the labels; 0 turns it off",
+    )
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
     add(
         "--option",
@@ -41,8 +47,8 @@ def options_from(args: argparse.Namespace) -> dict[str, Any]:
 
 def training_keywords(args: argparse.Namespace) -> dict[str, Any]:
     """Returns the attributes of `Settings` that were given, or else are `None`."""
-    names = ("epochs", "patience", "batch_size", "learning_rate", "precision", "seed")
-    return {name: getattr(args, name) for name in names}
+    names = ("epochs", "patience", "batch_size", "learning_rate", "hindsight")
+    return {name: getattr(args, name) for name in (*names, "precision", "seed")}
 
 
 def name_and_value(text: str) -> tuple[str, Any]:

@@ -1,7 +1,5 @@
 """Pairs as ids, and tf.data pipelines over them."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Sequence
 from typing import Any

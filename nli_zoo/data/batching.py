@@ -1,7 +1,5 @@
 """Groups rows into batches, in which a long text is never padded against many."""
 
-from __future__ import annotations
-
 import dataclasses
 import random
 from collections.abc import Callable, Sequence
@@ -21,7 +19,7 @@ _BATCHES_PER_POOL = 32
 _LEAST_FIXED_WIDTH = 16
 
 # From rows' indices and any fixed `[rows, *widths]`, to what the pipeline yields.
-MakeBatch = Callable[[Any, Any], Any]
+type MakeBatch = Callable[[Any, Any], Any]
 
 
 class _Plan(NamedTuple):

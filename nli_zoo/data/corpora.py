@@ -24,7 +24,7 @@ _MNLI = (
     ("validation_matched", "dev_matched", "multinli_1.0_dev_matched"),
     ("validation_mismatched", "dev_mismatched", "multinli_1.0_dev_mismatched"),
 )
-Stems = Sequence[Sequence[str]]
+type Stems = Sequence[Sequence[str]]
 
 
 class Splits(NamedTuple):

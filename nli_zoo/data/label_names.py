@@ -52,7 +52,7 @@ class LabelFinder:
             index = self(label, row)
             try:
                 found[index] += float(share)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 found[index] = np.nan
         if found[-1] or not ((found >= 0).all() and abs(found.sum() - 1) < 0.02):
             raise ValueError(

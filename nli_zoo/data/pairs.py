@@ -117,7 +117,7 @@ class Pairs:
         }
         return self.columns | {k: rows for k, rows in own.items() if rows is not None}
 
-    def __add__(self, other: "Pairs") -> "Pairs":
+    def __add__(self, other: Pairs) -> Pairs:
         def join(first: list[Any] | None, second: list[Any] | None) -> Any:
             if first is None and second is None:
                 return None
@@ -137,7 +137,7 @@ class Pairs:
         joined.locate = partial(_locate_in_either, len(self), self.locate, other.locate)
         return joined
 
-    def take(self, rows: Iterable[int]) -> "Pairs":
+    def take(self, rows: Iterable[int]) -> Pairs:
         """Returns the pairs at these positions. They still know their origin."""
         chosen = list(map(int, rows))
 

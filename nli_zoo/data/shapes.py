@@ -14,7 +14,7 @@ def choose_widths(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     tried = [_candidates(side) for side in lengths.T]
     grid = np.stack(np.meshgrid(*tried, indexing="ij"), axis=-1).reshape(-1, len(tried))
-    steps = list(map(np.searchsorted, tried, lengths.T))
+    steps = list(map(np.searchsorted, tried, lengths.T, strict=True))
     cells, cell_of, counts = np.unique(
         np.ravel_multi_index(steps, list(map(len, tried))),
         return_inverse=True,

@@ -1,7 +1,5 @@
 """Pairs as ids on disk: parsed once, and read a shard at a time by every worker."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Sequence

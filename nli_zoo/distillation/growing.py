@@ -5,27 +5,32 @@ import random
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+import more_itertools
+
+from nli_zoo.backend import tf
 from nli_zoo.data import Pairs
 from nli_zoo.distillation import edits
 from nli_zoo.distillation.neighbours import neighbours
 from nli_zoo.text import BuiltinParser, Trees
 from nli_zoo.text.preprocessor import parse_texts
 from nli_zoo.text.sentences import concatenate
+from nli_zoo.text.tokenizer import TEXTS_PER_SLICE, tokenize
 
 # How often each way of making a pair is tried.
 SHARES = {
-    "neighbour": 0.44,
-    "substituted": 0.33,
-    "shortened": 0.08,
-    "negated": 0.05,
-    "swapped": 0.05,
-    "reversed": 0.05,
+    "near_premise": 0.33,
+    "near_hypothesis": 0.27,
+    "substituted": 0.22,
+    "shortened": 0.05,
+    "negated": 0.03,
+    "swapped": 0.07,
+    "reversed": 0.03,
 }
 _NEIGHBOURS = 8
 _TRIES_PER_PAIR = 4
 _NOT_A_WORD = re.compile(r"\W+")
 
-Pair = tuple[str, str]
+type Pair = tuple[str, str]
 
 
 def grow(pairs: Pairs, count: int, *, avoid: Iterable[str], seed: int = 0) -> Pairs:
@@ -73,20 +78,20 @@ class _Grower:
         for premise, hypothesis in self.pairs:
             self._hypotheses[premise].append(hypothesis)
 
-        premises, texts = list(self._hypotheses), list(dict.fromkeys(pairs.texts))
+        texts = list(dict.fromkeys(pairs.texts))
         parsed = parse_texts(BuiltinParser.open(), texts, "Text {}".format, cache=False)
         trees = Trees(*concatenate(parsed))
         self._sentences = dict(zip(texts, _as_lists(trees), strict=True))
         self._substitute = edits.Substitutes(self._sentences.values())
-        near = neighbours(trees.tokens[: len(premises)], _NEIGHBOURS, seed)
-        self._near = {
-            premise: [premises[row] for row in rows]
-            for premise, rows in zip(premises, near, strict=True)
-        }
+        self._near_premises, self._near_hypotheses = (
+            _near(side, seed) for side in (pairs.premises, pairs.hypotheses)
+        )
 
-    def neighbour(self, premise: str, hypothesis: str) -> tuple[str | None, ...]:
-        near = self._near[premise]
-        return self._chance.choice(near) if near else None, hypothesis
+    def near_premise(self, premise: str, hypothesis: str) -> tuple[str | None, ...]:
+        return self._chance.choice(self._near_premises[premise] or [None]), hypothesis
+
+    def near_hypothesis(self, premise: str, hypothesis: str) -> tuple[str | None, ...]:
+        return premise, self._chance.choice(self._near_hypotheses[hypothesis] or [None])
 
     def reversed(self, premise: str, hypothesis: str) -> tuple[str | None, ...]:
         return hypothesis, self._chance.choice([premise, *self._hypotheses[premise]])
@@ -113,11 +118,25 @@ class _Grower:
         return pair[0], edit(self._sentences[pair[1]], self._chance)
 
 
+def _near(texts: Iterable[str], seed: int) -> dict[str, list[str | None]]:
+    """Returns, for each text, the others that are most like it."""
+    distinct = list(dict.fromkeys(texts))
+    words = tf.concat(
+        list(map(tokenize, more_itertools.chunked(distinct, TEXTS_PER_SLICE))), axis=0
+    )
+    return {
+        text: [distinct[row] for row in rows]
+        for text, rows in zip(
+            distinct, neighbours(words, _NEIGHBOURS, seed), strict=True
+        )
+    }
+
+
 def _as_lists(trees: Trees) -> Iterator[edits.Sentence]:
     words, relations = (
         [each.decode() for each in field.values.numpy()]
         for field in (trees.tokens, trees.relations)
     )
     heads, splits = trees.heads.values.numpy().tolist(), trees.heads.row_splits.numpy()
-    for row in map(slice, splits[:-1].tolist(), splits[1:].tolist()):
+    for row in map(slice, splits[:-1].tolist(), splits[1:].tolist(), strict=True):
         yield edits.Sentence(words[row], heads[row], relations[row])

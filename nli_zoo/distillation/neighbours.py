@@ -1,7 +1,5 @@
 """Finds, for each sentence, others that share its rarer words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

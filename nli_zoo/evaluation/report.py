@@ -48,7 +48,9 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
     """Returns cells as columns: the first to the left, and the rest to the right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+        "  ".join(
+            [name.ljust(first), *map(str.rjust, cells, widths, strict=True)]
+        ).rstrip()
         for name, *cells in rows
     )
 

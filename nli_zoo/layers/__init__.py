@@ -2,6 +2,7 @@
 
 from nli_zoo.layers.add_and_scale import AddAndScale
 from nli_zoo.layers.distinct_words import DistinctWords
+from nli_zoo.layers.forget_words import ForgetWords
 from nli_zoo.layers.hashed_indicators import HashedIndicators
 from nli_zoo.layers.heuristic_match import HeuristicMatch
 from nli_zoo.layers.inner_attention import InnerAttention
@@ -19,10 +20,12 @@ from nli_zoo.layers.tree_conv import TreeConv
 from nli_zoo.layers.unpad import Unpad
 from nli_zoo.layers.word_by_word_attention import WordByWordAttention
 from nli_zoo.layers.word_embedding import WordEmbedding
+from nli_zoo.layers.word_links import WordLinks
 
 __all__ = [
     "AddAndScale",
     "DistinctWords",
+    "ForgetWords",
     "HashedIndicators",
     "HeuristicMatch",
     "InnerAttention",
@@ -40,4 +43,5 @@ __all__ = [
     "Unpad",
     "WordByWordAttention",
     "WordEmbedding",
+    "WordLinks",
 ]

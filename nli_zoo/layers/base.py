@@ -1,15 +1,15 @@
 """What the layers that take sentences, ragged or padded, have in common."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import keras
 
 from nli_zoo.backend import ON_TENSORFLOW, tf
 
-Shape: TypeAlias = tuple[int | None, ...]
-Tensor: TypeAlias = Any  # Of whichever backend Keras is on.
-Batch: TypeAlias = Any  # `[batch, words, ...]`: a padded tensor, or a ragged one.
+type Shape = tuple[int | None, ...]
+type Tensor = Any  # Of whichever backend Keras is on.
+type Batch = Any  # `[batch, words, ...]`: a padded tensor, or a ragged one.
 
 
 class SentenceLayer(keras.layers.Layer):

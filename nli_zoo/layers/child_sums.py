@@ -36,7 +36,7 @@ class Forest(NamedTuple):
 
 
 def ragged_sums(
-    forest: Forest, own: Tensor, kernels: Tensor, gates: Tensor | None
+    forest: Forest, own: Tensor, kernels: Tensor, gates: Tensor | None, scale: float
 ) -> Tensor:
     """Works once on each distinct (relation, row). Its shapes depend on the data.
 
@@ -45,12 +45,15 @@ def ragged_sums(
         own: What each row of `forest.table` gives to its own words.
         kernels: A matrix for each relation, or one for all.
         gates: With one matrix, a vector for each relation.
+        scale: Multiplies what children send.
     """
     count, size = tf.size(forest.parents), tf.shape(forest.table)[0]
     children = tf.cast(tf.where(forest.parents >= 0)[:, 0], tf.int32)
     parents = take(forest.parents, children)
+    factors = tf.fill(tf.shape(children), float(scale))
     if gates is not None and forest.rows is None:  # Nothing repeats.
-        return own + sum_rows(_gated(forest, kernels, gates), children, parents, count)
+        sent = _gated(forest, kernels, gates)
+        return own + sum_rows(sent, children, parents, count, factors)
 
     sources = tf.cast(forest.rows_of(tf.range(count)), tf.int32)
     stride = tf.cast(size, tf.int64)
@@ -66,17 +69,19 @@ def ragged_sums(
         sizes = tf.math.unsorted_segment_sum(tf.ones_like(relations), relations, kinds)
         grouped = gather_rows(forest.table, take(rows, order))
         groups = tf.split(grouped, sizes, num=kinds)
-        messages = list(map(tf.matmul, groups, tf.unstack(kernels)))
+        operands = zip(groups, tf.unstack(kernels), strict=True)
+        messages = [tf.matmul(*each) for each in operands]
         index = take(tf.math.invert_permutation(order), index)
 
     # A word's own term is one more message, so that all the words take a single pass.
     sources = tf.concat([sources, size + index], 0)
     targets = tf.concat([tf.range(count), parents], 0)
-    return sum_rows(tf.concat([own, *messages], 0), sources, targets, count)
+    factors = tf.concat([tf.ones([count]), factors], 0)
+    return sum_rows(tf.concat([own, *messages], 0), sources, targets, count, factors)
 
 
 def fixed_sums(
-    forest: Forest, own: Tensor, kernels: Tensor, gates: Tensor | None
+    forest: Forest, own: Tensor, kernels: Tensor, gates: Tensor | None, scale: float
 ) -> Tensor:
     """The same sums, on any backend, in shapes that the data does not change."""
     count, parents = ops.shape(forest.parents)[0], forest.parents
@@ -89,7 +94,7 @@ def fixed_sums(
         messages = ops.reshape(messages, (-1, kernels.shape[-1]))
         parents = ops.reshape(ops.where(is_used, take(parents, words), -1), (-1,))
     # The sum drops what goes to -1.
-    return forest.for_words(own) + ops.segment_sum(messages, parents, count)
+    return forest.for_words(own) + scale * ops.segment_sum(messages, parents, count)
 
 
 def _gated(forest: Forest, kernel: Tensor, gates: Tensor) -> Tensor:

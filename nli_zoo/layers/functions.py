@@ -13,9 +13,12 @@ from nli_zoo.layers.modes import is_serving
 
 def affine(rows: Tensor, kernel: Any, bias: Any) -> Tensor:
     """Returns `rows @ kernel + bias`."""
-    # Written as an addition, this is fused into a oneDNN op that is slow whenever the
-    # number of rows changes, as it does in every batch.
-    return ops.matmul(rows, kernel) - ops.negative(bias)[None]
+    product = ops.matmul(rows, kernel)
+    if not ON_TENSORFLOW:
+        return product + bias
+    # The check keeps the two from being fused into a oneDNN op that is slow whenever
+    # the number of rows changes, as it does in every batch.
+    return tf.nn.bias_add(tf.ensure_shape(product, product.shape), bias)
 
 
 def batch_matmul(first: Tensor, second: Tensor, *, transpose: bool = False) -> Tensor:

@@ -1,7 +1,5 @@
 """Two sentences' words and tags in, a linear function of their n-grams out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +7,7 @@ import keras
 
 from nli_zoo.arguments import check_positive
 from nli_zoo.backend import require_tensorflow_backend, tf
+from nli_zoo.layers.base import Tensor
 from nli_zoo.layers.overlap_features import among
 
 _PRIME = 2**31 - 1
@@ -68,13 +67,13 @@ class HashedIndicators(keras.layers.Layer):
             autocast=False,
         )
 
-    def call(self, inputs: Sequence[tf.Tensor]) -> tf.Tensor:
+    def call(self, inputs: Sequence[Tensor]) -> Tensor:
         rows, buckets = self.indicators(inputs)
         weights = tf.gather(self.embeddings.value, buckets)
         sums = tf.math.unsorted_segment_sum(weights, rows, tf.shape(inputs[0])[0])
         return tf.cast(sums, self.compute_dtype)
 
-    def indicators(self, inputs: Sequence[tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
+    def indicators(self, inputs: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Returns the batch row and the bucket of each indicator that is on."""
         premise, premise_tags, hypothesis, hypothesis_tags = (
             tf.cast(each, tf.int64) for each in inputs
@@ -128,14 +127,14 @@ class HashedIndicators(keras.layers.Layer):
         }
 
 
-def _bigram(words: tf.Tensor, places: tf.Tensor) -> list[tf.Tensor]:
+def _bigram(words: Tensor, places: Tensor) -> list[Tensor]:
     """Returns the word before each place, or 0 at the start, and the word at it."""
     return [
         tf.gather_nd(each, places) for each in (tf.pad(words, [[0, 0], [1, 0]]), words)
     ]
 
 
-def _hash(code: Any, words: Sequence[tf.Tensor]) -> tf.Tensor:
+def _hash(code: Any, words: Sequence[Tensor]) -> Tensor:
     """A polynomial hash, which cannot overflow 64 bits."""
     for word in words:
         code = (code * _MULTIPLIER + word) % _PRIME

@@ -7,7 +7,7 @@ from nli_zoo.layers.base import Tensor
 from nli_zoo.layers.ragged_layout import RaggedLayout
 from nli_zoo.layers.routing import gather_rows, permute_rows
 
-States = tuple[Tensor, ...]
+type States = tuple[Tensor, ...]
 
 
 class Packing:
@@ -45,7 +45,7 @@ class Packing:
         """Returns the first `kept` parts of the state at each word, as flat values."""
         steps, width = tf.size(self._sizes), first[0].shape[-1]
 
-        def array(width: int) -> "tf.TensorArray":
+        def array(width: int) -> tf.TensorArray:
             return tf.TensorArray(
                 packed.dtype, steps, infer_shape=False, element_shape=(None, width)
             )

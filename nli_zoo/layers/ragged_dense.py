@@ -65,7 +65,8 @@ class RaggedDense(SentenceLayer):
                 self.kernel, list(itertools.accumulate(self._widths))[:-1]
             )
         first = affine(parts[0], kernels[0], self.bias)
-        return self.activation(sum(map(ops.matmul, parts[1:], kernels[1:]), first))
+        rest = zip(parts[1:], kernels[1:], strict=True)
+        return self.activation(sum(itertools.starmap(ops.matmul, rest), first))
 
     def compute_output_spec(self, inputs: Any) -> keras.KerasTensor:
         return like(keras.tree.flatten(inputs)[0], self.units, self.compute_dtype)

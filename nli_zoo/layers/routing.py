@@ -39,28 +39,39 @@ def permute_rows(values: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
 
 
 def sum_rows(
-    values: Tensor, sources: Tensor | None, targets: Tensor, count: Tensor
+    values: Tensor,
+    sources: Tensor | None,
+    targets: Tensor,
+    count: Tensor,
+    factors: Tensor | None = None,
 ) -> Tensor:
-    """Returns `count` sums. Row `targets[i]` gets `values[sources[i]]`, or row `i`."""
+    """Returns `count` sums. Row `targets[i]` gets `values[sources[i]]`, or row `i`.
+
+    What it gets is first multiplied by any `factors[i]`, which take no gradient.
+    """
     if values.dtype != tf.float32 or has_gpu():
         chosen = values if sources is None else take(values, sources)
+        if factors is not None:
+            chosen *= tf.cast(factors, values.dtype)[:, None]
         return tf.math.unsorted_segment_sum(chosen, targets, count)
 
     def product(rows: Tensor) -> Tensor:
         height = tf.maximum(count, 1)  # With no rows, the op crashes the process.
-        matrix = _by_target(targets, height)
+        matrix = _by_target(targets, height, factors)
         if sources is not None:
-            order = _entries(matrix)
-            shape = height, tf.shape(rows)[0]
-            matrix = _ones(take(targets, order), take(sources, order), shape)
+            entries = _entries(matrix)
+            to, of = (take(each, entries.col_inds) for each in (targets, sources))
+            matrix = _matrix(to, of, entries.values, (height, tf.shape(rows)[0]))
         sums = tf.raw_ops.SparseMatrixMatMul(a=matrix, b=rows)[:count]
         sums.set_shape((None, rows.shape[1]))
         return sums
 
     def gradient(upstream: Tensor) -> Tensor:
-        if sources is None:
+        if sources is None and factors is None:
             return gather_rows(upstream, targets)
-        return sum_rows(upstream, targets, sources, tf.shape(values)[0])
+        size = tf.shape(values)[0]
+        origins = tf.range(size) if sources is None else sources
+        return sum_rows(upstream, targets, origins, size, factors)
 
     return with_gradient(product, values, gradient)
 
@@ -69,7 +80,7 @@ def stable_order(keys: Tensor, count: Tensor) -> Tensor:
     """`tf.argsort(keys, stable=True)` for keys below `count`, in linear time."""
     if has_gpu():
         return tf.argsort(keys, stable=True)
-    return _entries(_by_target(keys, count))
+    return _entries(_by_target(keys, count)).col_inds
 
 
 def with_gradient(
@@ -84,25 +95,28 @@ def with_gradient(
     return tf.custom_gradient(lambda rows: (function(rows), gradient))(values)
 
 
-def _by_target(targets: Tensor, count: Tensor) -> Tensor:
-    """Returns the matrix with a one at each `[targets[i], i]`."""
+def _by_target(targets: Tensor, count: Tensor, values: Tensor | None = None) -> Tensor:
+    """Returns the matrix with `values[i]`, or a one, at each `[targets[i], i]`."""
     # A matrix is made from sorted rows. Transposing one is a counting sort.
     size = tf.size(targets)
-    matrix = _ones(tf.range(size), targets, (size, count))
+    values = tf.ones([size]) if values is None else values
+    matrix = _matrix(tf.range(size), targets, values, (size, count))
     return tf.raw_ops.SparseMatrixTranspose(input=matrix, type=tf.float32)
 
 
-def _entries(matrix: Tensor) -> Tensor:
-    """Returns the column of each one, row by row."""
+def _entries(matrix: Tensor) -> Any:
+    """Returns a matrix's `values` and their `col_inds`, row by row."""
     return tf.raw_ops.CSRSparseMatrixComponents(
         csr_sparse_matrix=matrix, index=0, type=tf.float32
-    ).col_inds
+    )
 
 
-def _ones(rows: Tensor, columns: Tensor, shape: tuple[Any, Any]) -> Tensor:
+def _matrix(
+    rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[Any, Any]
+) -> Tensor:
     places = [tf.cast(each, tf.int64) for each in (rows, columns)]
     return tf.raw_ops.SparseTensorToCSRSparseMatrix(
         indices=tf.stack(places, axis=1),
-        values=tf.ones(tf.shape(rows)),
+        values=values,
         dense_shape=tf.cast(shape, tf.int64),
     )

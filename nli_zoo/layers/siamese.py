@@ -1,12 +1,13 @@
 """Two batches of sentences in, each one's encoding by the same encoder out."""
 
-import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
 from keras import ops
 
+from nli_zoo.backend import tf
+from nli_zoo.layers.base import is_ragged
 from nli_zoo.layers.modes import needs_fixed_shapes
 
 
@@ -46,9 +47,10 @@ class Siamese(keras.layers.Layer):
             {name: _stack(first[name], second[name]) for name in first}
         )
         count = ops.shape(next(iter(first.values())))[0]
+        halves = [_halves(each, count) for each in keras.tree.flatten(vectors)]
         return tuple(
-            keras.tree.map_structure(operator.itemgetter(rows), vectors)
-            for rows in (slice(count), slice(count, None))
+            keras.tree.pack_sequence_as(vectors, side)
+            for side in zip(*halves, strict=True)
         )
 
     def compute_output_spec(
@@ -60,8 +62,14 @@ class Siamese(keras.layers.Layer):
         return {**super().get_config(), "encoder": keras.layers.serialize(self.encoder)}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "Siamese":
+    def from_config(cls, config: dict[str, Any]) -> Siamese:
         return cls(**{**config, "encoder": keras.layers.deserialize(config["encoder"])})
+
+
+def _halves(batch: Any, count: Any) -> Sequence[Any]:
+    if is_ragged(batch):
+        return batch[:count], batch[count:]
+    return tf.split(batch, 2)  # Each slice's gradient would be as large as the whole.
 
 
 def _stack(*sides: Any) -> Any:

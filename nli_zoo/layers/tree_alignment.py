@@ -9,7 +9,6 @@ from keras import ops
 from nli_zoo.layers.base import (
     Batch,
     SentenceLayer,
-    Shape,
     Tensor,
     like,
 )
@@ -37,12 +36,15 @@ class TreeAlignment(SentenceLayer):
     Call arguments:
         inputs: `[a, b, a_tree, b_tree]`, all ragged or all padded. `a` and `b` are
             `float[batch, words, width]`. Each tree is `[word ids, heads, relations]`,
-            with -1 for a root's head.
+            with -1 for a root's head. What `WordLinks` gave may come fifth, and adds
+            its flags to `agree`.
         mask: For padded inputs. By default, the Keras masks of `a` and `b`.
 
     Returns:
         The four outputs of `SoftAlignment`; and then for each word of `a`, and for each
-        of `b`, the weighted mean of `agree` and whether the other side has that word.
+        of `b`, the weighted mean of `agree`, whether the other side has that word,
+        whether it has a word with each kind of link, and how much weight it gave to
+        this word in all.
 
     Example:
         >>> import tensorflow as tf
@@ -50,15 +52,16 @@ class TreeAlignment(SentenceLayer):
         >>> tree = [tf.constant([row]) for row in ([5, 6], [1, -1], [2, 0])]
         >>> *_, a_agrees, b_agrees = TreeAlignment()([words, words, tree, tree])
         >>> a_agrees[0, 0].numpy().tolist()
-        [0.5, 0.5, 0.5, 0.5, 1.0]
+        [0.5, 0.5, 0.5, 0.5, 1.0, 1.0]
     """
 
     def __init__(self, use_roles: bool = True, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.use_roles = use_roles
-        self._flags = 4 if use_roles else 1
 
-    def build(self, input_shape: Sequence[Shape]) -> None:
+    def build(self, input_shape: Sequence[Any]) -> None:
+        self._links = input_shape[4][-1] if input_shape[4:] else 0
+        self._flags = (4 if self.use_roles else 1) + self._links
         self.log_sharpness = self.add_weight((), "zeros", name="log_sharpness")
         self.bonus = self.add_weight((self._flags,), "zeros", name="bonus")
 
@@ -67,11 +70,13 @@ class TreeAlignment(SentenceLayer):
         padded = [
             each.pad(each.flatten(inputs[side])) for side, each in enumerate(layouts)
         ]
-        a, b = map(self._describe, layouts, inputs[2:])
-        agree = ops.equal(a[:, :, :, None], b[:, :, None, :])
+        a, b = (self._describe(layouts[side], inputs[2 + side]) for side in (0, 1))
+        same = ops.equal(a[:, :, :, None], b[:, :, None, :])
         if self.use_roles:
-            agree = ops.concatenate([agree, (agree[1] & agree[2])[None]], axis=0)
-        agree = ops.cast(agree, self.compute_dtype)
+            same = ops.concatenate([same, (same[1] & same[2])[None]], axis=0)
+        links = [ops.transpose(each, (3, 0, 1, 2)) for each in inputs[4:]]
+        agree = ops.concatenate([ops.cast(same, self.compute_dtype), *links], axis=0)
+        sought = ops.concatenate([agree[:1], *links], axis=0)
 
         scores = batch_matmul(*padded, transpose=True)
         scores *= ops.exp(_HASTE * self.log_sharpness)
@@ -79,10 +84,15 @@ class TreeAlignment(SentenceLayer):
         weights = both_ways(scores, *layouts)
 
         agreements = []
-        for layout, own, flags in zip(
-            layouts, weights, (agree, ops.transpose(agree, (0, 1, 3, 2))), strict=True
+        grids = weights[0][None], ops.swapaxes(weights[1], 1, 2)[None]
+        for layout, own, other, axis in zip(
+            layouts, grids, reversed(grids), (3, 2), strict=True
         ):
-            found = [ops.sum(own * flags, 3), ops.max(flags[:1], 3)]
+            found = [
+                ops.sum(own * agree, axis),
+                ops.max(sought, axis),
+                ops.sum(other, axis),
+            ]
             found = ops.transpose(ops.concatenate(found, axis=0), (1, 2, 0))
             agreements.append(layout.restore(layout.unpad(found)))
         return *weighted_means(layouts, weights, padded), *weights, *agreements
@@ -107,7 +117,8 @@ class TreeAlignment(SentenceLayer):
 
     def compute_output_spec(self, inputs: Sequence[Any], mask: Any = None) -> Any:
         dtype = self.compute_dtype
-        agreements = (like(side, self._flags + 1, dtype) for side in inputs[:2])
+        width = self._flags + self._links + 2
+        agreements = (like(side, width, dtype) for side in inputs[:2])
         return *alignment_spec(inputs[0], inputs[1], dtype), *agreements
 
     def get_config(self) -> dict[str, Any]:

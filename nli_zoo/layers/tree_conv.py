@@ -194,11 +194,15 @@ class TreeConv(SentenceLayer):
             return forest.for_words(own)
         sums = ragged_sums if ragged else fixed_sums
         if self.child_weights == "gate":
-            kernel = ops.convert_to_tensor(self.child_kernel)
-            return sums(forest, own, kernel, self.relation_gates * self.child_scale)
-        if self.child_scale != 1:
-            forest = forest._replace(table=forest.table * self.child_scale)
-        return sums(forest, own, ops.convert_to_tensor(self.relation_kernels), None)
+            kernels, gates = (
+                self.child_kernel,
+                ops.convert_to_tensor(self.relation_gates),
+            )
+        else:
+            kernels, gates = self.relation_kernels, None
+        return sums(
+            forest, own, ops.convert_to_tensor(kernels), gates, self.child_scale
+        )
 
     def _check(
         self, layout: Layout, heads: Tensor, relations: Tensor

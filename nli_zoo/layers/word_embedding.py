@@ -6,6 +6,7 @@ import keras
 from keras import ops
 
 from nli_zoo.arguments import check_positive
+from nli_zoo.backend import tf
 from nli_zoo.layers.base import (
     Batch,
     SentenceLayer,
@@ -13,6 +14,7 @@ from nli_zoo.layers.base import (
     is_ragged,
     map_words,
 )
+from nli_zoo.layers.modes import needs_fixed_shapes
 from nli_zoo.layers.routing import take
 
 _ID_BITS = 30
@@ -77,9 +79,18 @@ class WordEmbedding(SentenceLayer):
         ids = ops.cast(ids, "int32")
         known = ids < self.vocabulary_size
         rows = take(self.embeddings.value, ops.where(known, ids, 0))
+        if needs_fixed_shapes() or not len(ids.shape):
+            rows = ops.where(known[..., None], rows, self._made_up(ids))
+        else:
+            places = tf.where(~known)
+            made_up = self._made_up(tf.gather_nd(ids, places))
+            rows = tf.tensor_scatter_nd_update(rows, places, made_up)
+        return ops.cast(rows, self.compute_dtype)
+
+    def _made_up(self, ids: Tensor) -> Tensor:
         bits = ops.right_shift(ids[..., None], ops.arange(_ID_BITS, dtype="int32")) & 1
-        made_up = ops.matmul(ops.cast(2 * bits - 1, rows.dtype), self.unknown_basis)
-        return ops.cast(ops.where(known[..., None], rows, made_up), self.compute_dtype)
+        signs = ops.cast(2 * bits - 1, self.variable_dtype)
+        return ops.matmul(signs, self.unknown_basis)
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         ragged = is_ragged(inputs) or getattr(inputs, "ragged", False)

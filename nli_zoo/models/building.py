@@ -90,7 +90,9 @@ def build(
     )
 
     fields = preprocessor.kind._fields
-    setup = Setup(fields, embedding, preprocessor.num_relations, len(labels))
+    setup = Setup(
+        fields, vocabulary.words, embedding, preprocessor.num_relations, len(labels)
+    )
     inputs, outputs = row.wire(setup, **options)
     model = PairClassifier(
         inputs, outputs, name=name, preprocessor=preprocessor, labels=labels

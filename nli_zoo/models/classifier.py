@@ -1,7 +1,5 @@
 """The `keras.Model` that `build` returns, with its text handling and labels."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import os

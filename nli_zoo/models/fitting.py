@@ -1,7 +1,5 @@
 """Makes `fit` and `evaluate` exact across replicas and filler rows, on any strategy."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

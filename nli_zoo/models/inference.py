@@ -1,7 +1,5 @@
 """Scores sentences of ids, in graphs that Python and an export both run."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -9,6 +9,7 @@ from nli_zoo.arguments import check_positive
 from nli_zoo.data.pairs import SIDES
 from nli_zoo.layers import (
     DistinctWords,
+    ForgetWords,
     HeuristicMatch,
     KeepWeights,
     Pooling,
@@ -18,9 +19,9 @@ from nli_zoo.layers import (
     WordEmbedding,
 )
 
-Inputs = dict[str, keras.KerasTensor]
-Graph = tuple[Inputs, keras.KerasTensor]
-Widths = int | Sequence[int]
+type Inputs = dict[str, keras.KerasTensor]
+type Graph = tuple[Inputs, keras.KerasTensor]
+type Widths = int | Sequence[int]
 
 # The name of the `Siamese` layer in a model that gives each sentence one vector.
 SENTENCE_VECTORS = "siamese"
@@ -31,12 +32,14 @@ class Setup(NamedTuple):
 
     Attributes:
         fields: The inputs that each sentence has: `"tokens"`, and any others.
+        words: The vocabulary's words, from id 1.
         embedding: The word vectors, unless the model reads tags.
         num_relations: How many relation ids there are.
         num_labels: How many labels there are.
     """
 
     fields: Sequence[str]
+    words: Sequence[str]
     embedding: WordEmbedding
     num_relations: int
     num_labels: int
@@ -53,7 +56,9 @@ class Setup(NamedTuple):
         sides = [self.sentence_inputs(f"{side}_") for side in SIDES]
         return {each.name: each for side in sides for each in side.values()}, sides
 
-    def read_words(self, dropout: float) -> tuple[Inputs, list[Any]]:
+    def read_words(
+        self, dropout: float, forget: float = 0.0
+    ) -> tuple[Inputs, list[Any]]:
         """Returns an encoder's inputs, and `[rows, *other fields, word vectors]`.
 
         That list is ragged, with a vector for each distinct word: see `DistinctWords`.
@@ -61,6 +66,8 @@ class Setup(NamedTuple):
         sentence = self.sentence_inputs()
         tokens, *others = Unpad()(list(sentence.values()))
         ids, rows = DistinctWords()(tokens)
+        if forget:
+            ids = ForgetWords(forget)(ids)
         # A word drops the same elements on both sides, and so still matches itself.
         return sentence, [rows, *others, RaggedDropout(dropout)(self.embedding(ids))]
 

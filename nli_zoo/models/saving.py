@@ -13,7 +13,7 @@ from nli_zoo import compact, presets
 from nli_zoo.models.classifier import PairClassifier
 from nli_zoo.text.parsers import replace_parser
 
-ModelOrPath = PairClassifier | str | os.PathLike[str]
+type ModelOrPath = PairClassifier | str | os.PathLike[str]
 
 
 def load(

@@ -1,7 +1,5 @@
 """Why rows of a request cannot be scored."""
 
-from __future__ import annotations
-
 from nli_zoo.backend import tf
 from nli_zoo.text.trees import MAX_WORDS
 

@@ -1,7 +1,5 @@
 """What an export computes: checked requests in, labels out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -17,7 +15,7 @@ from nli_zoo.text.sentences import Sentences, concatenate
 from nli_zoo.text.tokenizer import is_blank, tokenize
 from nli_zoo.text.trees import MAX_WORDS, reaches_root
 
-Tensors = dict[str, "tf.Tensor"]
+type Tensors = dict[str, tf.Tensor]
 
 
 def make_signatures(model: PairClassifier) -> dict[str, Any]:

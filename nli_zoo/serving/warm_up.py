@@ -1,7 +1,5 @@
 """The requests that TensorFlow Serving replays before it takes traffic."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

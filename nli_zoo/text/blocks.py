@@ -1,7 +1,5 @@
 """Works through a batch of any size in blocks of like length, inside one graph."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

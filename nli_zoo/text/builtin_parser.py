@@ -1,7 +1,5 @@
 """A parser and tagger in core TensorFlow ops, which fits inside a SavedModel."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import hashlib
@@ -53,7 +51,7 @@ class BuiltinParser:
         packed = path.read_bytes()
         try:
             compact.describe(packed)["imitates"]
-        except (ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
+        except ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile:
             raise ValueError(
                 f"{path} is not a whole parser from recipes/parser.py."
             ) from None

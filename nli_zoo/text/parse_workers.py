@@ -17,7 +17,7 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 def parse_chunks(
     pipeline: tuple[str, str, str], chunks: Sequence[list[str]], workers: int
-) -> Generator[list[str], None, None]:
+) -> Generator[list[str]]:
     """Yields `spacy_worker.parse(*pipeline, chunk)` for each chunk, in order.
 
     `multiprocessing` does not serve here: a fork hangs once TensorFlow has started
@@ -36,7 +36,7 @@ def parse_chunks(
             request = json.dumps([*pipeline, chunk])
             print(request, file=worker.stdin, flush=True)
             return list(json.loads(worker.stdout.readline()))
-        except (BrokenPipeError, json.JSONDecodeError):
+        except BrokenPipeError, json.JSONDecodeError:
             raise RuntimeError(
                 f"A parser process stopped with status {worker.wait()}. If memory ran "
                 "out, set NLI_ZOO_WORKERS to a lower number."

@@ -1,7 +1,5 @@
 """The built-in parser's network: each word picks its head, relation and tag."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -2,12 +2,12 @@
 
 import dataclasses
 import os
-from typing import Any, TypeAlias
+from typing import Any
 
 from nli_zoo.text.builtin_parser import BUILTIN, BuiltinParser
 from nli_zoo.text.spacy_parser import SpacyParser
 
-Parser: TypeAlias = BuiltinParser | SpacyParser
+type Parser = BuiltinParser | SpacyParser
 
 
 def open_parser(name: str | os.PathLike[str], component: str = "parser") -> Parser:

@@ -1,7 +1,5 @@
 """Raw text to the ids that a model takes."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import hashlib
@@ -168,7 +166,7 @@ def parse_texts(
         return (Words(split_fields(some)) for some in _slices(sentences))
     parses = parser.parse(sentences, cache=cache)
     read = (Trees if kind_from(parser) is Trees else TaggedWords).from_parses
-    return map(read, _slices(sentences), _slices(parses))
+    return map(read, _slices(sentences), _slices(parses), strict=True)
 
 
 def _slices(texts: Sequence[str]) -> Iterator[Sequence[str]]:

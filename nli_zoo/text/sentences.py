@@ -1,9 +1,7 @@
 """What a model reads of a batch of sentences: words, tagged words or trees."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from nli_zoo.backend import tf
 from nli_zoo.text.trees import Trees, split_fields
@@ -38,7 +36,7 @@ class TaggedWords(NamedTuple):
         return cls(split_fields(sentences), split_fields(parses))
 
 
-Sentences: TypeAlias = Words | TaggedWords | Trees
+type Sentences = Words | TaggedWords | Trees
 
 
 def concatenate(batches: Iterable[Sentences]) -> Sentences:

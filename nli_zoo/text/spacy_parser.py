@@ -46,7 +46,7 @@ class SpacyParser:
         cls,
         pipeline: str | os.PathLike[str] = DEFAULT_PIPELINE,
         component: str = "parser",
-    ) -> "SpacyParser":
+    ) -> SpacyParser:
         """Returns a parser for whichever version of `pipeline` is installed."""
         name = _name_of(pipeline)
         check_choice("component", component, ("parser", "tagger"))

@@ -1,7 +1,5 @@
 """The one tokenizer, in core TensorFlow ops so that it also runs in a SavedModel."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Sequence
 

@@ -1,7 +1,5 @@
 """Dependency trees as ragged tensors, and how they collapse."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -11,7 +11,7 @@ from nli_zoo.files import numbered_lines
 from nli_zoo.text.pipelines import DEFAULT_VECTORS, find_pipeline, how_to_install
 
 # Most of a source is never needed, so a vector is read only when it is asked for.
-Entry = tuple[str, Callable[[], np.ndarray]]
+type Entry = tuple[str, Callable[[], np.ndarray]]
 
 _EXPECTED = (
     "A vectors file is text (not word2vec's binary form), with a word and its numbers "

@@ -1,7 +1,5 @@
 """Words to ids."""
 
-from __future__ import annotations
-
 import collections
 import functools
 from collections.abc import Iterable, Sequence

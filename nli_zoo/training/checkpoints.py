@@ -2,28 +2,35 @@
 
 import io
 import json
+from collections.abc import Sequence
 
 import keras
 import numpy as np
 
-History = list[dict[str, float]]
+type History = list[dict[str, float]]
 
 
-def checkpoint_of(model: keras.Model, history: History) -> bytes:
-    """Returns the state of a model and its optimizer, and its finished epochs."""
+def checkpoint_of(
+    model: keras.Model, others: Sequence[np.ndarray], history: History
+) -> bytes:
+    """Returns a model's and its optimizer's state, other arrays, and past epochs."""
     file = io.BytesIO()
     arrays = [variable.numpy() for variable in _state(model)]
-    np.savez(file, *arrays, history=json.dumps(history))
+    np.savez(file, *arrays, others=others, history=json.dumps(history))
     return file.getvalue()
 
 
-def restore(model: keras.Model, checkpoint: bytes) -> History:
-    """Restores a checkpoint, unless it is empty, and returns its finished epochs."""
+def restore(
+    model: keras.Model, others: Sequence[np.ndarray], checkpoint: bytes
+) -> History:
+    """Restores a checkpoint in place, unless it is empty, and returns its epochs."""
     if not checkpoint:
         return []
     with np.load(io.BytesIO(checkpoint)) as saved:
         for index, variable in enumerate(_state(model)):
             variable.assign(saved[f"arr_{index}"])
+        for array, values in zip(others, saved["others"], strict=True):
+            array[:] = values
         return list(json.loads(saved["history"].item()))
 
 

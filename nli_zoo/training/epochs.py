@@ -12,6 +12,7 @@ from nli_zoo.data import EncodedPairs
 from nli_zoo.messages import note
 from nli_zoo.models.classifier import PairClassifier
 from nli_zoo.training.checkpoints import History, checkpoint_of, restore
+from nli_zoo.training.hindsight import Hindsight
 from nli_zoo.training.run_folder import RunFolder
 from nli_zoo.training.settings import Settings
 from nli_zoo.training.strategies import from_chief, is_chief
@@ -32,15 +33,11 @@ def fit(
     The chief alone touches `folder`, and calls `keep_best` after each best epoch.
     """
     strategy = model.distribute_strategy
-    chief, soft = (
-        is_chief(strategy),
-        training.labels is not None and training.labels.ndim == 2,
-    )
+    chief = is_chief(strategy)
     with strategy.scope():
-        model.compile_for_labels(soft=soft)  # Settles whether shapes are fixed.
-        steps = len(training.dataset(model.batching(settings.batch_size, shuffle=True)))
-        model.compile_for_labels(settings.make_optimizer(steps), soft=soft)
-    if history := restore(model, from_chief(strategy, folder.read_checkpoint)):
+        hindsight = _compile(model, training, settings)
+    past = [hindsight.past] if hindsight else []
+    if history := restore(model, past, from_chief(strategy, folder.read_checkpoint)):
         note(f"Resuming after epoch {len(history)}.")
 
     # Order is nothing to a score, and shuffled batches have less padding.
@@ -58,9 +55,11 @@ def fit(
             callbacks.append(
                 keras.callbacks.TensorBoard(str(folder.logs), write_graph=False)
             )
+        share = settings.hindsight * epoch / max(settings.epochs - 1, 1)
+        lessons = hindsight.lessons(share) if hindsight else training
         started = time.perf_counter()
         logs = model.fit(
-            training.dataset(
+            lessons.dataset(
                 model.batching(settings.batch_size, shuffle=True, seed=order)
             ),
             validation_data=checks,
@@ -75,11 +74,29 @@ def fit(
             raise ValueError(
                 f"The loss diverged in epoch {epoch + 1}. Lower `learning_rate`."
             )
+        if hindsight:
+            hindsight.end_epoch()
         if chief:
             if best_epoch(history) == epoch + 1:
                 keep_best()
-            folder.write_checkpoint(checkpoint_of(model, history))
+            folder.write_checkpoint(checkpoint_of(model, past, history))
     return history
+
+
+def _compile(
+    model: PairClassifier, training: EncodedPairs, settings: Settings
+) -> Hindsight | None:
+    """Compiles the model for the whole run, and returns any hindsight that it has."""
+    soft = training.labels is not None and training.labels.ndim == 2
+    model.compile_for_labels(soft=soft)  # Settles whether shapes are fixed.
+    steps = len(training.dataset(model.batching(settings.batch_size, shuffle=True)))
+    optimizer = settings.make_optimizer(steps)
+    model.compile_for_labels(optimizer, soft=soft)
+    if not settings.hindsight:
+        return None
+    hindsight = Hindsight(training, len(model.labels))
+    model.compile(optimizer, hindsight.loss, weighted_metrics=[hindsight.accuracy])
+    return hindsight
 
 
 class _OneEpoch(keras.callbacks.Callback):

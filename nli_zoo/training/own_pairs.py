@@ -67,11 +67,6 @@ def train(
         )
     chosen = {key: value for key, value in settings.items() if value is not None}
     base = Settings.for_model(name, options=dict(options or {}), **chosen)
-    if start_from is not None and options:
-        raise ValueError(
-            "A model that is fine-tuned keeps its architecture, and takes no options. "
-            f"Received: {list(options)}."
-        )
     pairs = _read(pairs, columns)
     labels = list(find_labels(pairs) if labels is None else check_labels(labels))
     pairs.label_ids(labels)
@@ -87,7 +82,7 @@ def train(
         changes["start_from"] = (
             start_from if is_preset(start_from) else os.path.abspath(start_from)
         )
-        changes["options"] = {"labels": labels}
+        changes["options"] = {**(options or {}), "labels": labels}
         changes["learning_rate"] = base.learning_rate * _FINE_TUNING_RATE
     final = dataclasses.replace(base, **changes | chosen)
     run.train(

@@ -1,7 +1,5 @@
 """Teaches a `BuiltinParser` to parse and tag as a spaCy pipeline does."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """The one training routine: pairs in; a model, its metrics and its export out."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -15,7 +13,7 @@ from nli_zoo.backend import tf
 from nli_zoo.data import EncodedPairs, Pairs, Splits
 from nli_zoo.data.label_names import NLI_LABELS
 from nli_zoo.evaluation.scoring import evaluate
-from nli_zoo.layers import WordEmbedding
+from nli_zoo.layers import WordEmbedding, WordLinks
 from nli_zoo.messages import note
 from nli_zoo.models.adapting import adapt, calibrate, copy_of
 from nli_zoo.models.building import build
@@ -104,7 +102,7 @@ def train(
         if metrics:
             note(f"{folder.root} already holds this run, finished.")
             return dict(metrics)
-        soft = any(pairs.probabilities for pairs in splits)
+        soft = settings.hindsight > 0 or any(pairs.probabilities for pairs in splits)
         training, validation = (
             weighted(
                 EncodedPairs.encode(pairs, model.preprocessor, model.labels, soft=soft),
@@ -167,6 +165,7 @@ def _metrics(
 
 
 def _embedding_parameters(model: PairClassifier) -> int:
-    """Papers leave word vectors out of their counts."""
-    tables = [each for each in leaf_layers(model) if isinstance(each, WordEmbedding)]
+    """Papers leave word vectors out of their counts, and a lexicon is not learned."""
+    kinds = WordEmbedding, WordLinks
+    tables = [each for each in leaf_layers(model) if isinstance(each, kinds)]
     return sum(table.count_params() for table in tables)

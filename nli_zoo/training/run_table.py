@@ -11,7 +11,7 @@ from nli_zoo.files import numbered_lines, write_text
 from nli_zoo.models.zoo import ARCHITECTURES
 from nli_zoo.training.settings import Settings
 
-Run = dict[str, Any]
+type Run = dict[str, Any]
 
 # The runs behind the manual's table, and behind `nli-zoo list`.
 MEASURED = Path(__file__).with_name("snli_runs.jsonl")

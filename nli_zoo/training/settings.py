@@ -31,6 +31,8 @@ class Settings:
         learning_rate: The highest rate of the schedule.
         embedding_factor: With `"adam"`, the word vectors' rate as a multiple of that.
         weight_decay: With `"adam"`, as in AdamW. It spares the word vectors.
+        hindsight: How much of each target is, by the last epoch, what the model said
+            in earlier ones. The share grows from 0, and softens doubtful labels.
         class_weights: How much each label counts, by name (1 if it is left out); or
             `"balanced"`, for every class to count the same in all.
         precision: `"float32"`, `"mixed_float16"` or `"mixed_bfloat16"`. What is saved
@@ -48,6 +50,7 @@ class Settings:
     learning_rate: float = 1.5e-3
     embedding_factor: float = 10.0
     weight_decay: float = 0.0
+    hindsight: float = 0.0
     class_weights: str | dict[str, float] | None = None
     precision: str = "float32"
     seed: int = 0
@@ -62,15 +65,22 @@ class Settings:
             raise ValueError(
                 f"`learning_rate` must be above 0. Received: {self.learning_rate}."
             )
+        if self.start_from and (others := sorted(self.options.keys() - {"labels"})):
+            raise ValueError(
+                "A model that is fine-tuned keeps its architecture, and takes no "
+                f"options. Received: {others}."
+            )
+        if not 0 <= self.hindsight < 1:
+            raise ValueError(
+                f"`hindsight` must be from 0 to below 1. Received: {self.hindsight}."
+            )
         if not 0 <= self.seed < 2**31:
             raise ValueError(
                 f"`seed` must be from 0 to 2**31 - 1. Received: {self.seed}."
             )
 
     @classmethod
-    def for_model(
-        cls, model: str, *, paper: bool = False, **changes: Any
-    ) -> "Settings":
+    def for_model(cls, model: str, *, paper: bool = False, **changes: Any) -> Settings:
         """Returns a model's best known settings, or its paper's.
 
         Args:

@@ -1,7 +1,5 @@
 """Chooses a `tf.distribute` strategy, and lets its workers hear from the chief."""
 
-from __future__ import annotations
-
 import functools
 import json
 import os

@@ -155,7 +155,7 @@ def test_a_windows_accent_far_down_a_file_is_read(read):
         ("premise,Premise,hypothesis\na,b,c\n", "line 1: the premise is there twice"),
         ("\n\n", "line 1: the file is empty"),
         ("premise,hypothesis\n", "holds no pairs"),
-        ('[{"premise": "a",\n}]', "line 2: not JSON"),
+        ('[{"premise": "a",\n"hypothesis"}]', "line 2: not JSON"),
         (
             '[{"premise": "a", "hypothesis": "b"}, {"premise": "a"}]',
             "row 2: there is no hypothesis",

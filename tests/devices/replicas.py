@@ -8,6 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 import nli_zoo
+from nli_zoo.data import EncodedPairs
+from nli_zoo.training.hindsight import Hindsight
 from tests.helpers import small_model
 
 name, out = sys.argv[1:3]
@@ -41,6 +43,18 @@ for model_name, options, fixed_shapes in (
     history = model.fit(batches, epochs=3, validation_data=checks, verbose=0).history
     results[model_name] = [history[key] for key in sorted(history)]
     weights += [*model.get_weights(), model.predict(checks, verbose=0)]
+
+with strategy.scope():
+    encoded = EncodedPairs.encode(pairs, model.preprocessor, model.labels)
+    hindsight = Hindsight(encoded, len(model.labels))
+    model.compile(
+        keras.optimizers.SGD(0.1), hindsight.loss, weighted_metrics=[hindsight.accuracy]
+    )
+for _ in range(2):
+    lessons = hindsight.lessons(0.5)
+    model.fit(lessons.dataset(model.batching(8, shuffle=True, seed=5)), verbose=0)
+    hindsight.end_epoch()
+weights.append(hindsight.past)
 
 if name == "mirrored":
     with strategy.scope():

@@ -44,3 +44,12 @@ def test_tbcnn_pair_trains_there_and_reads_text_here(python, sample, tmp_path):
     assert nli_zoo.evaluate(model, sample.test).accuracy > 0.9
     for here, there in zip((model, nli_zoo.load()), np.load(paths[1]), strict=True):
         assert_close(here.predict(inputs, verbose=0), there, 1e-4)
+
+
+def test_a_layer_that_needs_tensorflow_says_so(python):
+    build = (
+        "import nli_zoo, pytest\n"
+        "print(pytest.raises(ValueError, nli_zoo.build, 'lexicalized_features').value)"
+    )
+    printed = python("-c", NO_TENSORFLOW + build, KERAS_BACKEND="jax")
+    assert "HashedIndicators needs KERAS_BACKEND=tensorflow" in printed

@@ -92,7 +92,8 @@ def test_the_recipe_resumes_after_a_worker_is_killed_and_only_the_chief_writes(
     outs = [tmp_path / "chief", tmp_path / "other"]
     flags = ["recipes/snli.py", "--strategy", "multi-worker", "--data", SAMPLE]
     flags += ["--model", "bow", "--option", "vectors=null", "--batch-size", 16]
-    flags += ["--option", "embedding_dim=16", "--epochs", 8, "--patience", 8, "--out"]
+    flags += ["--option", "embedding_dim=16", "--epochs", 8, "--patience", 8]
+    flags += ["--hindsight", 0.5, "--out"]
     with two_workers([[*flags, out] for out in outs], tmp_path) as workers:
         wait_until((outs[0] / "checkpoint.npz").exists)
         workers[1].send_signal(signal.SIGKILL)

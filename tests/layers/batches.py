@@ -41,7 +41,8 @@ def assert_rows(actual, expected, inputs):
 
 def assert_gradients_match_finite_differences(function, batches):
     def loss(*values):
-        outputs = function(*map(tf.RaggedTensor.with_values, batches, values))
+        sides = zip(batches, values, strict=True)
+        outputs = function(*[batch.with_values(new) for batch, new in sides])
         return tf.reduce_sum(tf.sin(getattr(outputs, "values", outputs)))
 
     values = [tf.cast(batch.values, tf.float64) for batch in batches]

@@ -96,7 +96,9 @@ def test_word_by_word_attention(lengths, layout):
     outputs = layer(inputs)
     assert_close(outputs[0], summaries)
     assert_weights(outputs[1], weights)
-    assert_rows(outputs[2], list(map(np.matmul, weights, sides[0])), sides[1])
+    assert_rows(
+        outputs[2], list(map(np.matmul, weights, sides[0], strict=True)), sides[1]
+    )
 
 
 def test_word_by_word_attention_starts_by_finding_like_states():
@@ -121,9 +123,13 @@ def test_soft_alignment(keyed, lengths, layout):
     )
     outputs = layers.SoftAlignment()(list(map(layout, words + keys * keyed)))
     for own, other in ((0, 1), (1, 0)):
-        weights = list(map(weights_over, words[other], keys[own], keys[other]))
+        weights = list(
+            map(weights_over, words[other], keys[own], keys[other], strict=True)
+        )
         assert_rows(
-            outputs[own], list(map(np.matmul, weights, words[other])), words[own]
+            outputs[own],
+            list(map(np.matmul, weights, words[other], strict=True)),
+            words[own],
         )
         assert_weights(outputs[own + 2], weights)
 
@@ -134,10 +140,10 @@ def agreement(word, other, use_roles):
     return [*same, same[1] and same[2]] if use_roles else same[:1]
 
 
-@pytest.mark.parametrize("use_roles", [False, True])
+@pytest.mark.parametrize(("use_roles", "kinds"), [(False, 0), (True, 0), (True, 2)])
 @given(PAIR_LENGTHS, LAYOUTS)
 @any_backend
-def test_tree_alignment(use_roles, lengths, layout):
+def test_tree_alignment(use_roles, kinds, lengths, layout):
     draw = np.random.default_rng(3).integers
     lengths = list(zip(*lengths, strict=True))
     words = [sentences(lengths[side], WIDTH, side) for side in (0, 1)]
@@ -149,10 +155,18 @@ def test_tree_alignment(use_roles, lengths, layout):
         *map(layout, words),
         *([*map(layout, zip(*side, strict=True))] for side in trees),
     ]
+    if kinds:
+        linker = layers.WordLinks.from_links([1], [2], [0b01], reverses=[1, 0])
+        inputs.append(linker([inputs[2][0], inputs[3][0]]))
     layer, _ = built(layers.TreeAlignment(use_roles), inputs)
-    sharpness, bonus = 0.7, np.array([1.5, -0.5, 0.8, 0.3][: 4 if use_roles else 1])
+    count = 4 if use_roles else 1
+    sharpness, bonus = 0.7, np.array([1.5, -0.5, 0.8, 0.3, 0.9, -0.4][: count + kinds])
     layer.set_weights([np.log(sharpness) / _HASTE, bonus / _HASTE])
     outputs = layer(inputs)
+
+    def linked(mine, theirs, side):
+        pair = (theirs, mine) if side else (mine, theirs)
+        return [pair == (1, 2), pair == (2, 1)]
 
     def roles(ids, heads, relations):
         above = [None if head < 0 else ids[head] for head in heads]
@@ -164,17 +178,20 @@ def test_tree_alignment(use_roles, lengths, layout):
             zip(words[own], words[other], strict=True)
         ):
             a = np.zeros((len(mine), len(theirs)))
-            found = np.zeros((len(mine), len(bonus) + 1))
+            found = np.zeros((len(mine), len(bonus) + 1 + kinds))
             for i, role in enumerate(roles(*trees[own][row])):
                 flags = [
-                    agreement(role, x, use_roles) for x in roles(*trees[other][row])
+                    agreement(role, x, use_roles) + linked(role[0], x[0], own)[:kinds]
+                    for x in roles(*trees[other][row])
                 ]
                 flags = np.reshape(flags, (-1, len(bonus)))
                 a[i] = softmax(sharpness * theirs @ mine[i] + flags @ bonus)
-                found[i] = [*a[i] @ flags, flags[:, 0].any()]
+                found[i] = [*a[i] @ flags, flags[:, 0].any(), *flags[:, count:].any(0)]
+            # The other side's weights meet their own reference, in its turn.
+            given_back = np.sum(outputs[3 - own][row], axis=0)[: len(mine)]
             aligned.append(a @ theirs)
             weights.append(a)
-            agreements.append(found)
+            agreements.append(np.column_stack([found, given_back]))
         assert_rows(outputs[own], aligned, words[own])
         assert_weights(outputs[own + 2], weights)
         assert_rows(outputs[own + 4], agreements, words[own])

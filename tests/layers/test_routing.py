@@ -30,6 +30,17 @@ def test_sums_of_rows_and_their_gradients_are_a_product_with_counts(dtype, route
         assert_close(gradient, counts.T @ upstream.numpy())
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("sources", [None, [0, 1, 2]])
+def test_factors_multiply_rows_and_their_gradients(dtype, sources):
+    values = tf.constant([[1.0], [10.0], [100.0]], dtype)
+    with tf.GradientTape() as tape:
+        tape.watch(values)
+        sums = routing.sum_rows(values, sources, [1, 0, 1], 2, tf.constant([2.0, 3, 4]))
+    assert_close(sums, [[30], [402]])
+    assert_close(tf.convert_to_tensor(tape.gradient(sums, values)), [[2], [3], [4]])
+
+
 @pytest.mark.parametrize(("size", "count"), [(0, 0), (3, 0), (0, 50)])
 def test_a_graph_sums_nothing_into_any_number_of_rows(size, count):
     none = tf.zeros([0], tf.int32)

@@ -101,6 +101,17 @@ def test_ragged_dropout_keeps_the_mean_and_draws_anew_only_in_training():
         layers.RaggedDropout(1.0)
 
 
+@any_backend
+def test_forget_words_swaps_its_share_of_the_rarer_ids_and_only_in_training():
+    ids = keras.ops.array(np.tile(np.int32([0, 30, 31]), (4_000, 1)))
+    layer = layers.ForgetWords(0.25)
+    assert np.array_equal(layer(ids), ids)
+    first, second = (np.asarray(layer(ids, training=True)) for _ in range(2))
+    assert_close(np.mean(first != np.asarray(ids), axis=0), [0, 0, 0.25], 0.03)
+    assert first[first > 31].min() > 10**8
+    assert not np.array_equal(first, second)
+
+
 def test_add_and_scale_and_its_own_gradient():
     layer = layers.AddAndScale(0.5, dtype="float64")
     assert_close(layer([np.array([[1.0, 3.0]]), np.array([[0.0, 4.0]])]), [[0.1, 0.7]])
@@ -150,6 +161,8 @@ def test_siamese_equals_a_call_on_each_side():
         (layers.HashedIndicators, {"units": 2, "buckets": 5, "tag_groups": [[1, 2]]}),
         (layers.RaggedDense, {"units": 2, "activation": "relu"}),
         (layers.RaggedDropout, {"rate": 0.25}),
+        (layers.ForgetWords, {"rate": 0.25, "spared": 2}),
+        (layers.WordLinks, {"num_words": 3, "size": 2, "reverses": [1, 0]}),
         (layers.Pooling, {"mode": "sum"}),
         (layers.WordEmbedding, {"vocabulary_size": 3, "width": 2, "scale": 0.1}),
     ],

@@ -185,6 +185,7 @@ def test_a_model_saved_in_each_released_format_opens_whole(saved):
     assert list(model.labels) == expected["labels"]
     actual = scores(model, expected["premises"], expected["hypotheses"])
     assert_close(actual, expected["probabilities"])
+    assert_differ(*actual[:2])  # Or the scores would say nothing of the weights.
 
 
 def test_the_current_format_has_its_fixture():

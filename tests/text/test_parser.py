@@ -161,13 +161,15 @@ def test_t6_no_worker_outlives_the_job(stop, cache, tmp_path):
             wait_until(
                 lambda: any(f.stat().st_size > 50_000 for f in cache.glob("*.sqlite"))
             )
-            workers = psutil.Process(job.pid).children()
+            children = psutil.Process(job.pid).children()
+            commands = [" ".join(child.cmdline()) for child in children]
             os.killpg(job.pid, stop)
             assert job.wait(30) != 0
         finally:
             job.kill()
-    assert len(workers) == 2
-    wait_until(lambda: not any(map(is_alive, workers)), seconds=30)
+    # Python's resource tracker is a child too.
+    assert sum("spacy_worker" in command for command in commands) == 2, commands
+    wait_until(lambda: not any(map(is_alive, children)), seconds=30)
 
 
 def is_alive(process):

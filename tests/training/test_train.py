@@ -16,7 +16,9 @@ from nli_zoo.training import Settings, run, train
 from nli_zoo.training.run_folder import RunFolder
 from tests.helpers import SMALL, assert_differ
 
-SETTINGS = Settings(options=SMALL, epochs=3, batch_size=32, learning_rate=3e-3)
+SETTINGS = Settings(
+    options=SMALL, epochs=3, batch_size=32, learning_rate=3e-3, hindsight=0.5
+)
 SCRIPT = f"""
 import os, pathlib, signal, sys
 import keras, nli_zoo, numpy
@@ -154,6 +156,15 @@ def test_r3_keeps_the_best_epoch_and_its_patience_across_a_stop(
     scores = [epoch["val_accuracy"] for epoch in metrics["history"]]
     assert (metrics["best_epoch"], len(scores)) == (1, 3)
     assert np.float32(metrics["validation_accuracy"]) == scores[0] > scores[-1]
+
+
+def test_hindsight_starts_to_count_in_the_second_epoch(finished, sample, tmp_path):
+    settings = dataclasses.replace(SETTINGS, hindsight=0.0)
+    plain = train(sample, settings, tmp_path, export=False)["history"]
+    history = metrics_of(finished)["history"]
+    for name in ("loss", "accuracy", "val_loss", "val_accuracy"):
+        assert history[0][name] == pytest.approx(plain[0][name], abs=1e-3)
+    assert history[1]["loss"] != pytest.approx(plain[1]["loss"], abs=1e-3)
 
 
 @pytest.fixture

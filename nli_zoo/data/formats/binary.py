@@ -28,7 +28,7 @@ def read_workbook(stream: IO[bytes], columns: Columns) -> Iterator[Row]:
 
     try:
         workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError):
+    except zipfile.BadZipFile, KeyError, OSError:
         raise ValueError("which is a zip file, but no whole xlsx workbook.") from None
     with contextlib.closing(workbook):
         sheets = [each for each in workbook if columns.sheet in (None, each.title)]
